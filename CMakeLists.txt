@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.25)
+project(sidelight VERSION 0.1.0 LANGUAGES C CXX) # HDF5's package needs C
+
+option(SIDELIGHT_TESTS "Build the C++ tests, which need GoogleTest" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+
+find_package(CLI11 REQUIRED)
+find_package(HighFive REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(Python REQUIRED COMPONENTS Interpreter)
+find_package(dnnl REQUIRED)
+find_package(fmt REQUIRED)
+find_package(hwy REQUIRED)
+find_package(indicators REQUIRED)
+find_package(inja REQUIRED)
+find_package(libzip REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_path(BOOST_INCLUDE_DIR boost/math/distributions.hpp REQUIRED)
+
+add_subdirectory(src/sidelight)
+add_subdirectory(cli)
+add_subdirectory(bench)
+if(SIDELIGHT_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,22 @@
+# What the product needs to build. Test, lint and benchmark tools are in environments/.
+name: sidelight
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - gxx >=14,<16
+  - cmake >=3.25
+  - ninja
+  - onednn >=3.10,<4 omp_*
+  - libhwy >=1.2,<2
+  - highfive >=3.0,<4
+  - hdf5 >=1.14.4,<3 nompi_*
+  - libzip >=1.10,<2
+  - cli11 >=2.4,<3
+  - nlohmann_json >=3.11,<4
+  - fmt >=11,<13
+  - indicators >=2.3,<3
+  - inja >=3.5,<4
+  - libboost-headers >=1.84
+  - plotly >=6,<8
+  - python 3.12.*

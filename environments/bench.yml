@@ -1,0 +1,16 @@
+# The peers, as their makers publish them.
+name: sidelight-bench
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python 3.12.*
+  - pip
+  - pip:
+      - h5py
+      - jax
+      - keras >=3
+      - numpy >=2,<2.4 # TensorFlow fails to import with later ones
+      - optax
+      - tensorflow-cpu
+      - torch

@@ -1,0 +1,13 @@
+# Formatters differ between major versions, so each is held to one.
+name: sidelight-lint
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python 3.12.*
+  - clang-format 22.*
+  - clang-tools 22.*
+  - ruff
+  - mypy
+  - numpy >=2,<3
+  - shellcheck

@@ -1,0 +1,7 @@
+# Libraries that the C++ tests link. Kept apart from PyTorch, which swaps the OpenMP runtime.
+name: sidelight-unit
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - gtest >=1.15,<2

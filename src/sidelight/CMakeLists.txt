@@ -1,0 +1,21 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(sidelight STATIC ${sources})
+target_include_directories(sidelight PUBLIC ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(sidelight SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})
+target_link_libraries(sidelight
+  PUBLIC fmt::fmt hwy::hwy nlohmann_json::nlohmann_json
+  PRIVATE DNNL::dnnl HighFive::HighFive OpenMP::OpenMP_CXX libzip::zip pantor::inja)
+target_compile_options(sidelight PRIVATE -fno-math-errno)
+target_compile_definitions(sidelight
+  PUBLIC SIDELIGHT_VERSION="${PROJECT_VERSION}"
+  # Kernels are built for AVX-512, AVX2 and the processor's baseline; the others would add only compile time.
+  PRIVATE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2|HWY_ALL_SVE)")
+
+# The report carries plotly.js inside it, so that it opens anywhere.
+execute_process(
+  COMMAND ${Python_EXECUTABLE} -c "import importlib.util; print(importlib.util.find_spec('plotly').submodule_search_locations[0])"
+  OUTPUT_VARIABLE plotly_package OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+file(GLOB page_files CONFIGURE_DEPENDS report/page/*)
+set_source_files_properties(report/assets.cpp PROPERTIES
+  COMPILE_OPTIONS "-Wa,-I${CMAKE_CURRENT_SOURCE_DIR}/report/page;-Wa,-I${plotly_package}/package_data"
+  OBJECT_DEPENDS "${page_files}")

@@ -1,0 +1,21 @@
+#include "sidelight/numeric/instruction_set.hpp"
+
+#include <hwy/targets.h>
+#include <oneapi/dnnl/dnnl.hpp>
+
+namespace sidelight {
+
+InstructionSet instruction_set() {
+  const std::int64_t usable = hwy::SupportedTargets() & HWY_TARGETS;
+  if ((usable & HWY_AVX3) != 0) return InstructionSet::avx512;
+  return (usable & HWY_AVX2) != 0 ? InstructionSet::avx2 : InstructionSet::portable;
+}
+
+void limit_instruction_set(InstructionSet widest) {
+  if (widest == InstructionSet::avx512) return;
+  const bool portable = widest == InstructionSet::portable;
+  hwy::DisableTargets(portable ? HWY_AVX3 | HWY_AVX2 : HWY_AVX3);
+  dnnl::set_max_cpu_isa(portable ? dnnl::cpu_isa::sse41 : dnnl::cpu_isa::avx2);
+}
+
+}  // namespace sidelight

@@ -1,0 +1,109 @@
+#include "sidelight/traces/formats/hdf5_reader.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <highfive/highfive.hpp>
+
+#include "sidelight/traces/formats/ets_writer.hpp"
+#include "sidelight/traces/formats/hdf5_table.hpp"
+
+namespace sidelight {
+namespace {
+
+bool is_data_set(const HighFive::Group& group, const std::string& name) {
+  return group.getObjectType(name) == HighFive::ObjectType::Dataset;
+}
+
+// The child that has this name in any letter case; empty if there is none.
+std::string child_named(const HighFive::Group& group, std::string_view lower_name) {
+  for (const std::string& name : group.listObjectNames()) {
+    if (lower_case(name) == lower_name) return name;
+  }
+  return {};
+}
+
+std::string traces_name(const std::string& file, const HighFive::Group& group) {
+  if (group.exist("traces") && is_data_set(group, "traces")) return "traces";
+  const std::vector<std::string> names = group.listObjectNames();
+  for (const std::string& name : names) {
+    if (standard_name(name) == "traces" && is_data_set(group, name)) return name;
+  }
+  throw Error(file, fmt::format("has no data set named 'traces' in {} (it has: {}); save it in the ETS or ASCAD layout",
+                                group.getPath(), fmt::join(names, ", ")));
+}
+
+// An array is one field. Records give a field for each member, and only those of `metadata` go by their bare names.
+void add_fields(TraceSet& set, const HighFive::DataSet& data, const std::string& name) {
+  const auto add = [&](const std::string& field, const std::string& member) {
+    const std::string standard = standard_name(field);
+    if (standard == "traces") return;
+    if (auto table = hdf5::open_table(set.file(), data, standard, member)) set.add_field(field, {table, set.file()});
+  };
+  const HighFive::DataType type = data.getDataType();
+  if (type.getClass() != HighFive::DataTypeClass::Compound) return add(name, {});
+  for (int i = 0; i < H5Tget_nmembers(type.getId()); ++i) {
+    const std::unique_ptr<char, decltype(&H5free_memory)> member(H5Tget_member_name(type.getId(), i), &H5free_memory);
+    add(lower_case(name) == "metadata" ? member.get() : name + "." + member.get(), member.get());
+  }
+}
+
+void add_fields(TraceSet& set, const HighFive::Group& group) {
+  for (const std::string& name : group.listObjectNames()) {
+    if (is_data_set(group, name)) add_fields(set, group.getDataSet(name), name);
+  }
+}
+
+TraceSet open_group(const std::string& file, const HighFive::Group& group) {
+  // A read that ends inside a compressed chunk finds it again here.
+  HighFive::DataSetAccessProps cache;
+  cache.add(HighFive::Caching(10'007, 32U << 20U, 1));
+  const HighFive::DataSet data = group.getDataSet(traces_name(file, group), cache);
+  const auto traces = hdf5::open_table(file, data, "traces");
+  if (!traces) {
+    throw Error(file, "its traces are not plain numbers, or are of unequal length; crop or pad them to one length and "
+                      "save them as an array of integers or floats");
+  }
+  TraceSet set(file, traces);
+  hdf5::check_written(file, data);
+  add_fields(set, group);
+  if (const std::string metadata = child_named(group, "metadata"); !metadata.empty() && !is_data_set(group, metadata)) {
+    add_fields(set, group.getGroup(metadata));
+  }
+  return set;
+}
+
+}  // namespace
+
+bool is_hdf5(const std::filesystem::path& path) {
+  const HighFive::SilenceHDF5 silence;
+  return H5Fis_accessible(path.c_str(), H5P_DEFAULT) > 0;
+}
+
+TraceFile open_hdf5(const std::filesystem::path& path) {
+  const std::string name = path.string();
+  return hdf5::reading(name, [&]() -> TraceFile {
+    const HighFive::File file(name, HighFive::File::ReadOnly);
+    if (hdf5::read_text(file, "sidelight_format") == "model") throw Error(name, "is a model; name a file of traces here");
+    hdf5::has_format(file, trace_set_kind, trace_set_format_version);
+    const HighFive::Group root = file.getGroup("/");
+    const std::string simulation = hdf5::read_text(file, simulation_attribute);
+    const std::string profiling = child_named(root, "profiling_traces");
+    const std::string attack = child_named(root, "attack_traces");
+
+    if (profiling.empty() && attack.empty()) {
+      const bool records = root.exist("metadata") && is_data_set(root, "metadata");
+      return {records ? "ASCAD raw" : "ETS", open_group(name, root), {}, simulation};
+    }
+    TraceFile opened{"ASCAD", open_group(name, root.getGroup(profiling.empty() ? attack : profiling)), {}, simulation};
+    if (profiling.empty() || attack.empty()) return opened;
+    const TraceSet& attack_traces = opened.attack_traces.emplace(open_group(name, root.getGroup(attack)));
+    if (attack_traces.samples() != opened.traces.samples()) {
+      throw Error(name, fmt::format("its profiling traces have {} samples and its attack traces {}; cut both to one window",
+                                    opened.traces.samples(), attack_traces.samples()));
+    }
+    return opened;
+  });
+}
+
+}  // namespace sidelight

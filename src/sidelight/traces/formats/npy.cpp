@@ -1,0 +1,92 @@
+#include "sidelight/traces/formats/npy.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <utility>
+
+#include "sidelight/core/error.hpp"
+#include "sidelight/traces/formats/array_shape.hpp"
+
+namespace sidelight {
+namespace {
+
+[[noreturn]] void fail_header(const std::string& file) {
+  throw Error(file, "its npy header is truncated or damaged; save it again with numpy.save");
+}
+
+// What follows `'key':` in the header's Python dictionary.
+std::string_view value_of(const std::string& file, std::string_view dictionary, std::string_view key) {
+  const std::size_t colon = dictionary.find(':', dictionary.find(key));
+  const std::size_t value = dictionary.find_first_not_of(": ", colon);
+  if (value == std::string_view::npos) fail_header(file);
+  return dictionary.substr(value);
+}
+
+// From a description such as '<i2'.
+std::optional<NumberType> parse_type(std::string_view description) {
+  if (description.size() < 5 || description[4] != description[0]) return std::nullopt;
+  const std::size_t bytes = description[3] - '0';
+  switch (description[2]) {
+    case 'i': return number_type("int", bytes);
+    case 'u':
+    case 'b': return number_type("uint", bytes);
+    case 'f': return number_type("float", bytes);
+    default: return std::nullopt;
+  }
+}
+
+// From a tuple such as (50, 700), or Python 2's (50L, 700L).
+std::vector<std::size_t> parse_dimensions(const std::string& file, std::string_view tuple) {
+  const std::size_t close = tuple.find(')');
+  if (!tuple.starts_with('(') || close == std::string_view::npos) fail_header(file);
+  std::vector<std::size_t> dimensions;
+  for (std::size_t at = 0; (at = tuple.find_first_not_of("(, L", at)) < close;) {
+    const auto [end, failure] = std::from_chars(&tuple[at], &tuple[close], dimensions.emplace_back());
+    if (failure != std::errc{}) fail_header(file);
+    at = end - tuple.data();
+  }
+  return dimensions;
+}
+
+}  // namespace
+
+NpyHeader parse_npy_header(const std::string& file, std::string_view start) {
+  if (!start.starts_with(npy_signature)) throw Error(file, "is not an npy file; save the array with numpy.save");
+  if (start.size() < 12) fail_header(file);
+  const std::size_t length_bytes = start[6] == 1 ? 2 : 4;
+  const std::size_t length = little_endian(start.substr(8, length_bytes));
+  const std::string_view dictionary = start.substr(8 + length_bytes, length);
+  if (dictionary.size() < length) fail_header(file);
+
+  const std::string_view description = value_of(file, dictionary, "descr");
+  return {.type = parse_type(description),
+          .dimensions = parse_dimensions(file, value_of(file, dictionary, "shape")),
+          .layout = {.offset = 8 + length_bytes + length,
+                     .byte_order = description.substr(1).starts_with('>') ? std::endian::big : std::endian::little,
+                     .column_order = value_of(file, dictionary, "fortran_order").starts_with("True")}};
+}
+
+std::shared_ptr<const Table> npy_table(const std::string& file, std::string_view name, NpyHeader header,
+                                       std::size_t file_size, RawTable::Opener open) {
+  if (!header.type) {
+    throw Error(file, "holds pickled objects (as traces of unequal length become), records or text; crop or pad the "
+                      "rows to one length and save them as an array of integers or floats");
+  }
+  const TableShape shape = array_shape(file, name, header.dimensions, *header.type);
+  check_payload(file, shape.rows, shape.row_bytes(), file_size - header.layout.offset);
+  if (header.layout.column_order && header.dimensions.size() > 2 &&
+      std::ranges::find(header.dimensions.begin() + 1, header.dimensions.end(), shape.width) == header.dimensions.end()) {
+    throw Error(file, "has three or more dimensions in Fortran order; reshape it to one row for each trace");
+  }
+  header.layout.stride = shape.row_bytes();
+  header.layout.column_order &= shape.rows > 1 && shape.width > 1;
+  return std::make_shared<RawTable>(std::move(open), shape, header.layout);
+}
+
+std::shared_ptr<const Table> open_npy(const std::shared_ptr<const InputFile>& file, std::string_view name) {
+  NpyHeader header = parse_npy_header(file->name(), file->read(0, std::min(file->size(), max_npy_header)));
+  return npy_table(file->name(), name, std::move(header), file->size(), [file] { return file; });
+}
+
+}  // namespace sidelight

@@ -1,0 +1,112 @@
+#include "sidelight/traces/formats/npz.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+#include <zip.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <vector>
+
+#include "sidelight/core/error.hpp"
+#include "sidelight/traces/formats/npy.hpp"
+
+namespace sidelight {
+namespace {
+
+[[noreturn]] void fail_damaged(const std::string& file, std::string_view detail) {
+  throw Error(file, fmt::format("is a truncated or damaged archive ({}); copy or save it again", detail));
+}
+
+// One array in an archive.
+class Member {
+ public:
+  Member(std::shared_ptr<zip_t> archive, std::string file, zip_uint64_t index)
+      : archive_(std::move(archive)), file_(std::move(file)) {
+    if (zip_stat_index(archive_.get(), index, 0, &entry_) != 0) fail_damaged(file_, zip_strerror(archive_.get()));
+  }
+
+  bool is_array() const { return std::string_view(entry_.name).ends_with(".npy"); }
+  std::string name() const { return std::filesystem::path(entry_.name).stem().string(); }
+  std::string label() const { return fmt::format("{} (array '{}')", file_, name()); }
+
+  NpyHeader header() const {
+    std::string start(std::min<std::size_t>(entry_.size, max_npy_header), '\0');
+    start.resize(read(open().get(), start));
+    return parse_npy_header(label(), start);
+  }
+
+  std::shared_ptr<const Table> table(std::string_view standard) const {
+    return npy_table(label(), standard, header(), entry_.size, [self = *this] { return self.unpack(); });
+  }
+
+ private:
+  using Stream = std::unique_ptr<zip_file_t, decltype(&zip_fclose)>;
+
+  Stream open() const {
+    Stream stream(zip_fopen_index(archive_.get(), entry_.index, 0), &zip_fclose);
+    if (!stream) fail_damaged(file_, zip_strerror(archive_.get()));
+    return stream;
+  }
+
+  std::size_t read(zip_file_t* stream, std::span<char> into) const {
+    const zip_int64_t count = zip_fread(stream, into.data(), into.size());
+    if (count < 0) fail_damaged(file_, zip_file_strerror(stream));
+    return count;
+  }
+
+  // Training reads rows in any order, which a compressed stream cannot give. Unpacking also verifies the checksum.
+  std::shared_ptr<const InputFile> unpack() const {
+    std::string path = std::filesystem::temp_directory_path() / "sidelight-XXXXXX";
+    InputFile::Handle copy(::fdopen(::mkstemp(path.data()), "w+b"));
+    ::unlink(path.c_str());
+    const Stream stream = open();
+    std::vector<char> chunk(1U << 20U);
+    bool written = copy != nullptr;
+    for (std::size_t count = 0; written && (count = read(stream.get(), chunk)) > 0;) {
+      written = std::fwrite(chunk.data(), 1, count, copy.get()) == count;
+    }
+    if (!written || std::fflush(copy.get()) != 0) {
+      throw Error(label(), fmt::format("cannot be unpacked; set TMPDIR to a folder with {} MB free", (entry_.size >> 20U) + 1));
+    }
+    return std::make_shared<const InputFile>(std::move(copy), label());
+  }
+
+  std::shared_ptr<zip_t> archive_;
+  std::string file_;
+  zip_stat_t entry_{};
+};
+
+std::vector<Member> list_arrays(const std::string& file) {
+  int code = 0;
+  zip_t* opened = zip_open(file.c_str(), ZIP_RDONLY, &code);
+  if (opened == nullptr) fail_damaged(file, "its index is missing");
+  const std::shared_ptr<zip_t> archive(opened, &zip_discard);
+  std::vector<Member> arrays;
+  for (zip_int64_t i = 0; i < zip_get_num_entries(opened, 0); ++i) {
+    if (Member member(archive, file, i); member.is_array()) arrays.push_back(std::move(member));
+  }
+  return arrays;
+}
+
+}  // namespace
+
+TraceFile open_npz(const std::filesystem::path& path) {
+  std::vector<Member> arrays = list_arrays(path.string());
+  auto traces = std::ranges::find(arrays, "traces", &Member::name);
+  if (traces == arrays.end()) {
+    traces = std::ranges::find_if(arrays, [&](const Member& array) { return arrays.size() == 1 || standard_name(array.name()) == "traces"; });
+  }
+  if (traces == arrays.end()) {
+    throw Error(path.string(), "has no array named 'traces'; save it with numpy.savez(file, traces=…, plaintext=…)");
+  }
+  TraceSet set(path.string(), traces->table("traces"));
+  arrays.erase(traces);
+  for (const Member& array : arrays) {
+    const std::string standard = standard_name(array.name());
+    if (standard != "traces" && array.header().type) set.add_field(array.name(), {array.table(standard), path.string()});
+  }
+  return {"npz", std::move(set)};
+}
+
+}  // namespace sidelight

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "sidelight/numeric/number_type.hpp"
+
+namespace sidelight {
+
+struct TableShape {
+  std::size_t rows = 0;
+  std::size_t width = 0;
+  NumberType type = NumberType::uint8;
+
+  std::size_t row_bytes() const { return width * size_of(type); }
+};
+
+// Rows of numbers in a file: its traces, or one field such as the plaintexts.
+class Table {
+ public:
+  explicit Table(TableShape shape) : shape_(shape) {}
+  Table(const Table&) = delete;
+  Table& operator=(const Table&) = delete;
+  virtual ~Table() = default;
+
+  const TableShape& shape() const { return shape_; }
+
+  // Fills `into` with rows first … first + count − 1, in the stored type and the machine's byte order.
+  virtual void read(std::size_t first, std::size_t count, std::span<std::byte> into) const = 0;
+
+ private:
+  TableShape shape_;
+};
+
+}  // namespace sidelight

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "sidelight/traces/table.hpp"
+
+namespace sidelight {
+
+// Far above real use; a header that claims more is refused before anything is allocated.
+inline constexpr std::size_t max_traces = 1'000'000'000;
+inline constexpr std::size_t max_samples = 100'000'000;
+
+// Values that go with each trace.
+struct Field {
+  // One row for each trace. A key may have one row for all of them.
+  std::shared_ptr<const Table> table;
+  // Where it came from, for messages.
+  std::string file;
+};
+
+// A field read into memory as bytes. It holds one row where that serves every trace.
+struct ByteRows {
+  std::size_t width = 0;
+  std::vector<std::uint8_t> bytes;
+
+  std::size_t count() const { return width == 0 ? 0 : bytes.size() / width; }
+  bool empty() const { return bytes.empty(); }
+  std::span<const std::uint8_t> row(std::size_t index) const {
+    return std::span(bytes).subspan(bytes.size() == width ? 0 : index * width, width);
+  }
+  bool varies(std::size_t column) const;
+  bool varies() const;
+};
+
+// "plaintext" for "PT", "textins" and the like; so too "ciphertext", "key" and "traces". Other names stay as they are.
+std::string standard_name(std::string_view name);
+
+// Traces of one length, with their fields. A copy is cheap and shares the open file.
+class TraceSet {
+ public:
+  TraceSet(std::string file, std::shared_ptr<const Table> traces);
+
+  const std::string& file() const { return file_; }
+  std::size_t size() const { return size_; }
+  std::size_t samples() const { return traces_->shape().width; }
+  NumberType type() const { return traces_->shape().type; }
+  std::size_t trace_bytes() const { return traces_->shape().row_bytes(); }
+  // The position of the first trace in the file's table.
+  std::size_t first() const { return first_; }
+
+  TraceSet slice(std::size_t first, std::size_t count) const;
+
+  // Reads traces into `buffer`, and refuses any sample that is not a finite number.
+  Rows read(std::size_t first, std::size_t count, std::span<std::byte> buffer) const;
+
+  // Keeps a field under its standard name. A plaintext, ciphertext or key must have a row for each trace; any other
+  // table that has not (a time axis, say) is no field, and is passed over.
+  void add_field(std::string_view name, Field field);
+  const std::map<std::string, Field>& fields() const { return fields_; }
+
+  // Empty if there is no such field. Refuses values that are not whole numbers from 0 to 255.
+  ByteRows read_bytes(const std::string& name) const;
+
+ private:
+  std::string file_;
+  std::shared_ptr<const Table> traces_;
+  std::map<std::string, Field> fields_;
+  std::size_t first_ = 0;
+  std::size_t size_ = 0;
+};
+
+}  // namespace sidelight

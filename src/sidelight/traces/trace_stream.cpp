@@ -1,0 +1,67 @@
+#include "sidelight/traces/trace_stream.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "sidelight/core/parallel.hpp"
+
+namespace sidelight {
+namespace {
+
+// Enough blocks in a window to mix a sorted set; at the default budget each is about 1 MB, which a disk reads well.
+constexpr std::size_t blocks_in_window = 256;
+// Neighbouring blocks are read together up to this size, after which the job can be stopped.
+constexpr std::size_t longest_read = std::size_t{32} << 20U;
+
+}  // namespace
+
+TraceStream::TraceStream(TraceSet traces, std::size_t memory, const Runtime& runtime)
+    : traces_(std::move(traces)), runtime_(runtime) {
+  const std::size_t window_rows = std::clamp<std::size_t>(memory / traces_.trace_bytes(), 1, traces_.size());
+  block_rows_ = divide_up(window_rows, blocks_in_window);
+  window_blocks_ = window_rows == traces_.size() ? divide_up(window_rows, block_rows_) : window_rows / block_rows_;
+  buffer_ = Buffer<std::byte>(window_rows * traces_.trace_bytes());
+}
+
+void TraceStream::in_order(const Visitor& visit) { pass(all_blocks(), visit); }
+
+void TraceStream::mixed(Random& random, const Visitor& visit) {
+  std::vector<std::uint32_t> blocks = all_blocks();
+  if (blocks.size() > window_blocks_) random.shuffle(std::span(blocks), blocks.size());
+  pass(std::move(blocks), visit);
+}
+
+void TraceStream::pass(std::vector<std::uint32_t> blocks, const Visitor& visit) {
+  // Windows of equal size, so that the last is as well mixed as the others.
+  const std::size_t windows = divide_up(blocks.size(), window_blocks_);
+  for (std::size_t i = 0; i < windows; ++i) {
+    const std::span chosen(blocks.data() + blocks.size() * i / windows, blocks.data() + blocks.size() * (i + 1) / windows);
+    std::ranges::sort(chosen);
+    if (!std::ranges::equal(chosen, loaded_blocks_)) load(chosen);
+    visit({{buffer_.data(), traces_.type(), positions_.size(), traces_.samples()}, positions_});
+  }
+}
+
+void TraceStream::load(std::span<const std::uint32_t> blocks) {
+  loaded_blocks_.clear();
+  positions_.clear();
+  const std::size_t longest_run = std::max<std::size_t>(longest_read / (block_rows_ * traces_.trace_bytes()), 1);
+  for (std::size_t i = 0, run = 0; i < blocks.size(); i += run) {
+    runtime_.throw_if_cancelled();
+    for (run = 1; run < longest_run && i + run < blocks.size() && blocks[i + run] == blocks[i] + run;) ++run;
+    const std::size_t first = blocks[i] * block_rows_;
+    const std::size_t count = std::min(run * block_rows_, traces_.size() - first);
+    traces_.read(first, count, buffer_.span().subspan(positions_.size() * traces_.trace_bytes()));
+    for (std::size_t row = first; row < first + count; ++row) positions_.push_back(row);
+  }
+  loaded_blocks_.assign(blocks.begin(), blocks.end());
+}
+
+std::vector<std::uint32_t> TraceStream::all_blocks() const {
+  std::vector<std::uint32_t> blocks(divide_up(traces_.size(), block_rows_));
+  std::iota(blocks.begin(), blocks.end(), 0);
+  return blocks;
+}
+
+}  // namespace sidelight

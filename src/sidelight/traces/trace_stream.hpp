@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "sidelight/core/buffer.hpp"
+#include "sidelight/core/random.hpp"
+#include "sidelight/core/runtime.hpp"
+#include "sidelight/traces/trace_set.hpp"
+
+namespace sidelight {
+
+// The traces that are in memory at one time.
+struct Window {
+  Rows rows;
+  // The position in the set of each row.
+  std::span<const std::uint32_t> positions;
+};
+
+// Passes over a trace set within a memory budget. A set that fits is read once and kept; a larger one is read again on
+// every pass, a window at a time.
+class TraceStream {
+ public:
+  using Visitor = std::function<void(const Window&)>;
+
+  TraceStream(TraceSet traces, std::size_t memory, const Runtime& runtime);
+
+  const TraceSet& traces() const { return traces_; }
+
+  void in_order(const Visitor& visit);
+  // Fills each window with blocks from all over the set, so that shuffling within windows mixes the whole set even if
+  // it was captured in some order.
+  void mixed(Random& random, const Visitor& visit);
+
+ private:
+  void pass(std::vector<std::uint32_t> blocks, const Visitor& visit);
+  void load(std::span<const std::uint32_t> blocks);
+  std::vector<std::uint32_t> all_blocks() const;
+
+  TraceSet traces_;
+  const Runtime& runtime_;
+  std::size_t block_rows_;
+  std::size_t window_blocks_;
+  Buffer<std::byte> buffer_;
+  std::vector<std::uint32_t> loaded_blocks_;
+  std::vector<std::uint32_t> positions_;
+};
+
+}  // namespace sidelight
