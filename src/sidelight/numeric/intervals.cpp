@@ -1,21 +1,36 @@
 #include "sidelight/numeric/intervals.hpp"
 
 #include <algorithm>
+#include <boost/math/distributions/normal.hpp>
 #include <boost/math/distributions/students_t.hpp>
 #include <cmath>
 
 #include "sidelight/numeric/moments.hpp"
 
 namespace sidelight {
+namespace {
 
-Estimate wilson_interval(double proportion, double trials, double correction) {
-  constexpr double z = 1.959963984540054;  // the normal distribution's 97.5% point
-  const auto bound = [&](double p, double side) {
-    p = std::clamp(p + side * correction, 0.0, 1.0);
-    const double spread = z * std::sqrt(p * (1 - p) / trials + z * z / (4 * trials * trials));
-    return (p + z * z / (2 * trials) + side * spread) / (1 + z * z / trials);
+// The normal distribution's 97.5% point.
+constexpr double z95 = 1.959963984540054;
+
+// Curves have thousands of points, and Boost would compute each in long double.
+using Normal = boost::math::normal_distribution<double, boost::math::policies::policy<boost::math::policies::promote_double<false>>>;
+
+}  // namespace
+
+Estimate wilson_interval(double proportion, double trials) {
+  const double weight = z95 * z95 / trials;
+  const double centre = (proportion + weight / 2) / (1 + weight);
+  const double margin = std::sqrt(weight * proportion * (1 - proportion) + weight * weight / 4) / (1 + weight);
+  return {proportion, std::clamp(centre - margin, 0.0, proportion), std::clamp(centre + margin, proportion, 1.0)};
+}
+
+Estimate widen_for_overlap(const Estimate& within_set, double share_drawn) {
+  const auto widen = [&](double rate, double side) {
+    if (rate <= 0 || rate >= 1) return rate;
+    return cdf(Normal(), std::sqrt(1 - share_drawn) * quantile(Normal(), rate) + side * z95 * std::sqrt(share_drawn));
   };
-  return {proportion, std::clamp(bound(proportion, -1), 0.0, proportion), std::clamp(bound(proportion, 1), proportion, 1.0)};
+  return {within_set.value, std::min(widen(within_set.low, -1), within_set.value), std::max(widen(within_set.high, 1), within_set.value)};
 }
 
 Estimate mean_interval(std::span<const double> values) {

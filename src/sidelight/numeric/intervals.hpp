@@ -11,9 +11,16 @@ struct Estimate {
   double high = 0;
 };
 
-// Wilson's score interval for a proportion, from a number of trials that need not be whole. `correction` widens it at
-// each end; 1 / (2 trials) is the continuity correction for counted successes.
-Estimate wilson_interval(double proportion, double trials, double correction);
+// Wilson's score interval for a proportion, from a number of trials that need not be whole.
+Estimate wilson_interval(double proportion, double trials);
+
+// Turns an interval for how often something happens in draws from one finite set into an interval for fresh data. The
+// event must depend on sums over the items drawn, which are the share f of the set.
+//
+// Such sums are nearly normal. The set's own luck is the share f of their variance, and the draws see only the rest, so
+// on the probit scale the truth lies at √(1 − f) × probit(rate) ± 1.96 √f. That is exact for one sum and a threshold;
+// for several sums, Gaussian isoperimetry says that the spread is no larger.
+Estimate widen_for_overlap(const Estimate& within_set, double share_drawn);
 
 // Student's interval for the mean of at least two independent values.
 Estimate mean_interval(std::span<const double> values);

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "request.hpp"
+
+// Each calls its workflow and shows the result.
+namespace sidelight::cli {
+
+void run_evaluate(const Request& request, const Runtime& runtime);
+void run_profile(const Request& request, const Runtime& runtime);
+void run_attack(const Request& request, const Runtime& runtime);
+void run_info(const Request& request, const Runtime& runtime);
+void run_simulate_aes(const Request& request, const Runtime& runtime);
+void run_demo(const Request& request, const Runtime& runtime);
+
+}  // namespace sidelight::cli

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+
+#include "sidelight/numeric/instruction_set.hpp"
+#include "sidelight/report/run_record.hpp"
+#include "sidelight/workflow/evaluate.hpp"
+#include "sidelight/workflow/simulate_aes.hpp"
+
+namespace sidelight::cli {
+
+// A parsed command line. Each command reads the parts that it has options for.
+struct Request {
+  std::function<void(const Request&, const Runtime&)> command;
+  RunRecord run;
+  InstructionSet kernels = InstructionSet::avx512;
+  bool json = false;
+  std::filesystem::path out;
+  std::filesystem::path model;
+  TraceInput input;
+  ProfileOptions profiling;
+  ScoringOptions scoring;
+  // Empty for all that the model has.
+  std::vector<std::size_t> attacked_bytes;
+  AesSimulation simulation;
+};
+
+// Absent if the user only asked for help or the version, which has then been printed. Throws UsageError.
+std::optional<Request> parse_request(int argc, const char* const* argv);
+
+}  // namespace sidelight::cli

@@ -1,0 +1,64 @@
+#include "summaries.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "sidelight/core/text.hpp"
+#include "sidelight/report/byte_table.hpp"
+#include "terminal.hpp"
+
+namespace sidelight::cli {
+namespace {
+
+std::string aligned(const TextTable& table) {
+  std::vector<std::size_t> widths(table.front().size());
+  for (const auto& row : table) {
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  std::string text;
+  for (const auto& row : table) {
+    for (std::size_t i = 0; i + 1 < row.size(); ++i) text += fmt::format("{:{}}  ", printable(row[i]), widths[i]);
+    text += printable(row.back()) + "\n";
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string summary_of(const FileSummary& file) {
+  std::vector<std::string> fields;
+  fields.reserve(file.fields.size());
+  for (const FieldSummary& field : file.fields) fields.push_back(fmt::format("{} ({} {})", field.name, field.width, number_type_names.of(field.type)));
+  TextTable table{{"File", fmt::format("{} ({})", file.file, file.format)},
+                  {"Traces", with_commas(file.traces)},
+                  {"Samples", with_commas(file.samples) + " " + number_type_names.of(file.type)},
+                  {"Fields", fields.empty() ? "none" : fmt::format("{}", fmt::join(fields, ", "))},
+                  {"Key", file.key.empty() ? "not in the file" : file.key}};
+  if (file.attack_traces) {
+    table[1][1] += fmt::format(" ({} for profiling, {} for attack)", with_commas(file.traces - *file.attack_traces), with_commas(*file.attack_traces));
+    if (file.attack_key != file.key) table.push_back({"Attack key", file.attack_key.empty() ? "not in the file" : file.attack_key});
+  }
+  if (!file.simulation.empty()) table.push_back({"Origin", file.simulation});
+  return aligned(table);
+}
+
+std::string summary_of(const Model& model, const std::filesystem::path& saved_at) {
+  const Provenance& from = model.provenance;
+  TextTable table{{"Byte", "Best epoch", "Training loss", "Validation loss", "KL divergence"}};
+  for (const Predictor& predictor : model.predictors) {
+    const nn::Epoch& best = predictor.trained.history[predictor.trained.best_epoch - 1];
+    table.push_back({std::to_string(predictor.target.byte), std::to_string(predictor.trained.best_epoch), fmt::format("{:.4f}", best.training_loss),
+                     fmt::format("{:.4f}", best.validation_loss), fmt::format("{:.4f}", best.kl_divergence)});
+  }
+  return fmt::format("Trained on {} and validated on {}.\n\n{}\nModel: {}\n", counted(from.training_traces, from.simulation.empty() ? "trace" : "simulated trace"),
+                     with_commas(from.validation_traces), aligned(table), printable(saved_at.string()));
+}
+
+std::string summary_of(const Evaluation& evaluation, const std::filesystem::path& report) {
+  std::string text = evaluation.sentence + "\n\n" + aligned(byte_table(evaluation)) + "\n";
+  for (const std::string& note : evaluation.notes) text += note + "\n\n";
+  if (const std::string key = key_line(evaluation); !key.empty()) text += "Best guess: " + key + "\n";
+  return text + "Report: " + printable(report.string()) + "\n";
+}
+
+}  // namespace sidelight::cli

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "sidelight/workflow/evaluation.hpp"
+#include "sidelight/workflow/inspect.hpp"
+
+// Results as a few lines for the terminal.
+namespace sidelight::cli {
+
+std::string summary_of(const FileSummary& file);
+std::string summary_of(const Model& model, const std::filesystem::path& saved_at);
+std::string summary_of(const Evaluation& evaluation, const std::filesystem::path& report);
+
+}  // namespace sidelight::cli

@@ -1,0 +1,86 @@
+#include "sidelight/model/manifest.hpp"
+
+#include <utility>
+
+namespace sidelight {
+namespace {
+
+Json history_of(const std::vector<nn::Epoch>& epochs) {
+  Json history;
+  for (const nn::Epoch& epoch : epochs) {
+    history["training_loss"].push_back(epoch.training_loss);
+    history["validation_loss"].push_back(epoch.validation_loss);
+    history["kl_divergence"].push_back(epoch.kl_divergence);
+  }
+  return history;
+}
+
+Json entry_of(const Predictor& predictor) {
+  return {{"kind", "network"},
+          {"leakage", leakage_names.of(predictor.target.leakage)},
+          {"byte", predictor.target.byte},
+          {"samples", predictor.standardisation.samples()},
+          {"transforms", Json::array({{{"kind", "standardise"}, {"linear", true}}})},
+          {"network", nn::describe(predictor.network)},
+          {"trainable_parameters", predictor.plan().trainable_parameters()},
+          {"class_counts", predictor.prior.class_counts()},
+          {"fixed_key_byte", predictor.fixed_key_byte ? Json(*predictor.fixed_key_byte) : Json()},
+          {"best_epoch", predictor.trained.best_epoch},
+          {"history", history_of(predictor.trained.history)}};
+}
+
+}  // namespace
+
+Json manifest_of(const Model& model) {
+  const Provenance& from = model.provenance;
+  Json manifest{{"sidelight_version", from.sidelight_version},
+                {"trace_file", from.trace_file},
+                {"simulation", from.simulation},
+                {"training_traces", from.training_traces},
+                {"validation_traces", from.validation_traces},
+                {"key_bytes", from.key_bytes},
+                {"epochs", from.training.epochs},
+                {"batch_size", from.training.batch_size},
+                {"learning_rate", from.training.learning_rate},
+                {"schedule", nn::schedule_names.of(from.training.schedule)},
+                {"weight_decay", from.training.optimiser.weight_decay},
+                {"seed", from.training.seed},
+                {"threads", from.threads}};
+  for (const Predictor& predictor : model.predictors) manifest["predictors"].push_back(entry_of(predictor));
+  return manifest;
+}
+
+Provenance provenance_from(const Json& manifest) {
+  return {.sidelight_version = manifest.at("sidelight_version"),
+          .trace_file = manifest.at("trace_file"),
+          .simulation = manifest.at("simulation"),
+          .training_traces = manifest.at("training_traces"),
+          .validation_traces = manifest.at("validation_traces"),
+          .key_bytes = manifest.at("key_bytes"),
+          .training = {.epochs = manifest.at("epochs"),
+                       .batch_size = manifest.at("batch_size"),
+                       .learning_rate = manifest.at("learning_rate"),
+                       .schedule = nn::schedule_names.parse(manifest.at("schedule").get<std::string>()),
+                       .optimiser = {.weight_decay = manifest.at("weight_decay")},
+                       .seed = manifest.at("seed")},
+          .threads = manifest.at("threads")};
+}
+
+Predictor predictor_from(const Json& entry, Standardisation standardisation, std::vector<float> parameters) {
+  nn::TrainedNetwork trained{std::move(parameters), {}, entry.at("best_epoch")};
+  const Json& history = entry.at("history");
+  for (std::size_t i = 0; i < history.at("training_loss").size(); ++i) {
+    trained.history.push_back({history.at("training_loss").at(i), history.at("validation_loss").at(i), history.at("kl_divergence").at(i)});
+  }
+  const Json& fixed = entry.at("fixed_key_byte");
+  return {{leakage_names.parse(entry.at("leakage").get<std::string>()), entry.at("byte")},
+          std::move(standardisation),
+          nn::parse_network(entry.at("network").get<std::string>()),
+          std::move(trained),
+          EffectivePrior(entry.at("class_counts").get<std::vector<double>>()),
+          fixed.is_null() ? std::nullopt : std::optional(fixed.get<std::uint8_t>())};
+}
+
+std::string to_text(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+}  // namespace sidelight

@@ -1,0 +1,177 @@
+#include "sidelight/nn/cpu/engine.hpp"
+
+#include <omp.h>
+
+#include <numeric>
+#ifdef __SSE2__
+#include <xmmintrin.h>
+#endif
+
+#include "sidelight/core/parallel.hpp"
+#include "sidelight/nn/cpu/kernels/activations.hpp"
+#include "sidelight/nn/cpu/kernels/adam.hpp"
+#include "sidelight/nn/cpu/kernels/softmax.hpp"
+
+namespace sidelight::nn::cpu {
+namespace {
+
+// For the length of a call: oneDNN uses the engine's threads, and they treat subnormal numbers as zero. Adam's moments
+// for a dead unit decay into that range, where some processors are a hundred times slower.
+class ThreadSettings {
+ public:
+  explicit ThreadSettings(int threads) : threads_(threads) {
+    omp_set_num_threads(threads);
+    flush_subnormals(true);
+  }
+  ThreadSettings(const ThreadSettings&) = delete;
+  ThreadSettings& operator=(const ThreadSettings&) = delete;
+  ~ThreadSettings() {
+    flush_subnormals(false);
+    omp_set_num_threads(threads_before_);
+  }
+
+ private:
+  void flush_subnormals([[maybe_unused]] bool on) const {
+#ifdef __SSE2__
+    parallel_shares(threads_, threads_, [on](Share) { _MM_SET_FLUSH_ZERO_MODE(on ? _MM_FLUSH_ZERO_ON : _MM_FLUSH_ZERO_OFF); });
+#endif
+  }
+
+  int threads_;
+  int threads_before_ = omp_get_max_threads();
+};
+
+bool starts_by_halving(const Plan& plan) {
+  return plan.layers.front().kind == LayerKind::average_pool && plan.layers.front().window == 2;
+}
+
+// Folds each layer that can into the one before, which saves passes over memory.
+std::vector<PlannedLayer> fuse(const Plan& plan) {
+  std::vector<PlannedLayer> fused;
+  for (const PlannedLayer& layer : std::span(plan.layers).subspan(starts_by_halving(plan) ? 1 : 0)) {
+    PlannedLayer* last = fused.empty() ? nullptr : &fused.back();
+    const bool after_product = last && (last->kind == LayerKind::dense || last->kind == LayerKind::convolution) && last->activation == Activation::none;
+    const bool after_norm = last && last->kind == LayerKind::batch_norm && last->window == 1;
+    if (after_product && layer.kind == LayerKind::activation && works_in_place(layer.activation)) {
+      last->activation = layer.activation;
+    } else if (after_norm && layer.kind == LayerKind::average_pool) {
+      last->window = layer.window;
+      last->output = layer.output;
+    } else {
+      fused.push_back(layer);
+    }
+  }
+  return fused;
+}
+
+std::unique_ptr<Stage> make_stage(const Setup& setup) {
+  switch (setup.layer.kind) {
+    case LayerKind::dense: return make_dense(setup);
+    case LayerKind::convolution: return make_convolution(setup);
+    case LayerKind::batch_norm: return make_batch_norm(setup);
+    case LayerKind::dropout: return make_dropout(setup);
+    case LayerKind::activation: return make_activation(setup);
+    case LayerKind::average_pool:
+    case LayerKind::max_pool: break;
+  }
+  return make_pool(setup);
+}
+
+}  // namespace
+
+Engine::Engine(const Plan& plan, std::span<const float> parameters, const EngineOptions& options)
+    : options_(options), parameters_(plan.parameters()), halve_input_(starts_by_halving(plan)) {
+  std::ranges::copy(parameters, parameters_.data());
+  const std::vector<PlannedLayer> layers = fuse(plan);
+  const auto link = [&](std::unique_ptr<Stage> stage, std::size_t size) {
+    links_.push_back({std::move(stage), size, Buffer<float>(options.batch_size * size), {}});
+  };
+  link(nullptr, layers.front().input.size());
+  for (const PlannedLayer& layer : layers) {
+    const Setup setup{layer, &parameters_[layer.first_parameter], options.batch_size, options.threads,
+                      Random(options.seed, Stream::dropout, links_.size())()};
+    const int useful_threads = std::max(setup.threads_for_products(), setup.threads_for_values());
+    // Threads that only converted the input would have to pass it to another core.
+    if (links_.size() == 1) input_threads_ = useful_threads;
+    threads_ = std::max(threads_, useful_threads);
+    if (first_learner_ == 0 && layer.parameters > 0) first_learner_ = links_.size();
+    link(make_stage(setup), layer.output.size());
+  }
+}
+
+std::size_t Engine::bytes_needed(const Plan& plan, std::size_t batch_size) {
+  std::size_t values = plan.samples();
+  for (const PlannedLayer& layer : fuse(plan)) values += 2 * layer.output.size();
+  return (3 * plan.parameters() + batch_size * values) * sizeof(float);
+}
+
+double Engine::train(const Inputs& inputs, const Examples& examples, std::span<const double> rates) {
+  const ThreadSettings settings(threads_);
+  if (means_.size() == 0) {
+    means_ = Buffer<float>(parameters_.size());
+    squares_ = Buffer<float>(parameters_.size());
+  }
+  double loss = 0;
+  for (std::size_t i = 0; i < rates.size(); ++i) {
+    const std::size_t first = i * options_.batch_size;
+    const std::size_t count = std::min(options_.batch_size, examples.rows.size() - first);
+    const AdamStep step(options_.optimiser, rates[i], steps_ + 1);
+    loss += learn(inputs, {examples.rows.subspan(first, count), examples.labels.subspan(first, count)},
+                  [&](float* parameters, std::span<const float> gradient) {
+                    const std::size_t at = parameters - parameters_.data();
+                    step.apply(gradient, parameters, &means_[at], &squares_[at]);
+                  });
+    ++steps_;
+  }
+  return loss;
+}
+
+void Engine::predict(const Inputs& inputs, std::span<float> out) {
+  const ThreadSettings settings(threads_);
+  const Link& logits = links_.back();
+  std::vector<std::uint32_t> rows;
+  for (std::size_t first = 0; first < inputs.rows.count; first += rows.size()) {
+    rows.resize(std::min(options_.batch_size, inputs.rows.count - first));
+    std::iota(rows.begin(), rows.end(), first);
+    forward(inputs, rows, false);
+    log_softmax(logits.out.data(), rows.size(), logits.size, &out[first * logits.size]);
+  }
+}
+
+double Engine::gradient(const Inputs& inputs, const Examples& batch, std::span<float> out) {
+  const ThreadSettings settings(threads_);
+  std::ranges::fill(out, 0.0F);
+  const auto keep = [&](const float* parameters, std::span<const float> gradient) {
+    std::ranges::copy(gradient, &out[parameters - parameters_.data()]);
+  };
+  return learn(inputs, batch, keep) / batch.rows.size();
+}
+
+Flow Engine::flow_through(std::size_t link, std::size_t rows, bool training) const {
+  const Link& from = links_[link - 1];
+  const Link& to = links_[link];
+  return {rows, training, steps_, from.out.data(), to.out.data(), to.out_gradient.data(), from.out_gradient.data()};
+}
+
+void Engine::forward(const Inputs& inputs, std::span<const std::uint32_t> rows, bool training) {
+  const Link& input = links_.front();
+  parallel_shares(input_threads_, rows.size(), [&](Share share) {
+    inputs.standardisation.apply(inputs.rows, rows.subspan(share.first, share.size()), halve_input_, &input.out[share.first * input.size]);
+  });
+  for (std::size_t i = 1; i < links_.size(); ++i) links_[i].stage->forward(flow_through(i, rows.size(), training));
+}
+
+double Engine::learn(const Inputs& inputs, const Examples& batch, const GradientSink& sink) {
+  const Link& logits = links_.back();
+  if (logits.out_gradient.size() == 0) {
+    for (Link& link : std::span(links_).subspan(first_learner_)) link.out_gradient = Buffer<float>(link.out.size());
+  }
+  forward(inputs, batch.rows, true);
+  const double loss = cross_entropy(logits.out.data(), batch.labels, logits.size, logits.out_gradient.data());
+  for (std::size_t i = links_.size() - 1; i >= first_learner_; --i) {
+    links_[i].stage->backward(flow_through(i, batch.rows.size(), true), sink);
+  }
+  return loss;
+}
+
+}  // namespace sidelight::nn::cpu

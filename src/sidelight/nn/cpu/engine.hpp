@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "sidelight/core/buffer.hpp"
+#include "sidelight/nn/cpu/stage.hpp"
+#include "sidelight/nn/optimiser.hpp"
+#include "sidelight/traces/standardisation.hpp"
+
+namespace sidelight::nn {
+
+// Traces in their stored type, and how to turn them into a network's input.
+struct Inputs {
+  Rows rows;
+  const Standardisation& standardisation;
+};
+
+// Some of the inputs, in the order in which to use them, each with its class.
+struct Examples {
+  std::span<const std::uint32_t> rows;
+  std::span<const std::uint8_t> labels;
+};
+
+namespace cpu {
+
+struct EngineOptions {
+  std::size_t batch_size = 50;
+  int threads = 1;
+  std::uint64_t seed = 0;
+  Optimiser optimiser{};
+};
+
+// Runs one network, with every buffer planned once. One thread at a time may call it.
+class Engine {
+ public:
+  Engine(const Plan& plan, std::span<const float> parameters, const EngineOptions& options);
+
+  // The memory that an engine for training will take.
+  static std::size_t bytes_needed(const Plan& plan, std::size_t batch_size);
+
+  std::span<float> parameters() { return parameters_.span(); }
+
+  // Takes a step at each rate, on one batch of the examples after another. Returns their summed cross entropy.
+  double train(const Inputs& inputs, const Examples& examples, std::span<const double> rates);
+
+  // Writes the log-probabilities of every row, as [row][class].
+  void predict(const Inputs& inputs, std::span<float> out);
+
+  // The mean cross entropy of one batch as in training, and its gradient. No step is taken.
+  double gradient(const Inputs& inputs, const Examples& batch, std::span<float> out);
+
+ private:
+  // A stage with the buffers for its output.
+  struct Link {
+    std::unique_ptr<Stage> stage;
+    std::size_t size = 0;
+    Buffer<float> out;
+    Buffer<float> out_gradient;
+  };
+
+  Flow flow_through(std::size_t link, std::size_t rows, bool training) const;
+  void forward(const Inputs& inputs, std::span<const std::uint32_t> rows, bool training);
+  double learn(const Inputs& inputs, const Examples& batch, const GradientSink& sink);
+
+  EngineOptions options_;
+  Buffer<float> parameters_;
+  Buffer<float> means_;
+  Buffer<float> squares_;
+  std::uint64_t steps_ = 0;
+  bool halve_input_;
+  // The most that any stage uses; a small network wakes none.
+  int threads_ = 1;
+  int input_threads_ = 1;
+  // The first link holds the input and has no stage.
+  std::vector<Link> links_;
+  std::size_t first_learner_ = 0;
+};
+
+}  // namespace cpu
+}  // namespace sidelight::nn

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+
+namespace sidelight::nn::cpu {
+
+// A matrix whose element (i, j) is data[i * row_stride + j * column_stride]. Rows may overlap, which makes the windows
+// of a convolution a matrix without copying them.
+struct Strided {
+  const float* data;
+  std::size_t row_stride;
+  std::size_t column_stride = 1;
+
+  Strided transposed() const { return {data, column_stride, row_stride}; }
+};
+
+// out[rows][columns] = start + left[rows][depth] × right[depth][columns]
+struct Product {
+  std::size_t rows;
+  std::size_t depth;
+  std::size_t columns;
+  Strided left;
+  const float* right;
+  float* out;
+  // Zero if null. With a stride of zero it is a bias; it may also be `out` itself, to accumulate.
+  const float* start = nullptr;
+  std::size_t start_stride = 0;
+};
+
+// For products so narrow or small that oneDNN would spend its time on the call and on packing.
+void multiply(const Product& product);
+
+// sums[column] += each of the rows.
+void add_rows(const float* values, std::size_t rows, std::size_t columns, float* sums);
+
+}  // namespace sidelight::nn::cpu

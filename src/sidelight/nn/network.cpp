@@ -1,0 +1,144 @@
+#include "sidelight/nn/network.hpp"
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <cmath>
+
+namespace sidelight::nn {
+namespace {
+
+constexpr auto presets = make_names<std::string_view>(
+    "network",
+    {// Wouters, Arribas, Gierlichs and Preneel (TCHES 2020), as used by Ito et al.
+     {"ascad", "avgpool(2) dense(10) selu dense(10) selu"},
+     {"ascad-desync50",
+      "avgpool(2) conv(64,25) selu batchnorm avgpool(25) conv(128,3) selu batchnorm avgpool(4) "
+      "dense(20) selu dense(20) selu dense(20) selu"},
+     {"ascad-desync100",
+      "avgpool(2) conv(64,50) selu batchnorm avgpool(50) conv(128,3) selu batchnorm avgpool(2) "
+      "dense(20) selu dense(20) selu dense(20) selu"},
+     {"aes-rd",
+      "avgpool(2) conv(16,50) selu batchnorm avgpool(50) conv(32,3) selu batchnorm avgpool(7) "
+      "dense(10) selu dense(10) selu"},
+     {"aes-hd", "avgpool(2) dense(2) selu"},
+     // Two large networks of the kind that came with the ASCAD database.
+     {"mlp", "dense(200) relu dense(200) relu dense(200) relu dense(200) relu dense(200) relu dense(200) relu"},
+     {"vgg",
+      "conv(64,11) relu avgpool(2) conv(128,11) relu avgpool(2) conv(256,11) relu avgpool(2) "
+      "conv(512,11) relu avgpool(2) conv(512,11) relu avgpool(2) dense(4096) relu dense(4096) relu"}});
+
+constexpr auto layer_names = make_names<LayerKind>(
+    "layer", {{"dense", LayerKind::dense}, {"conv", LayerKind::convolution}, {"batchnorm", LayerKind::batch_norm},
+              {"avgpool", LayerKind::average_pool}, {"maxpool", LayerKind::max_pool}, {"dropout", LayerKind::dropout}});
+
+constexpr std::size_t max_layers = 1000;
+constexpr std::size_t max_size = 1'000'000;
+constexpr std::string_view separators = " \t\r\n,;";
+
+// One layer as it was written: a word, then perhaps numbers in brackets.
+struct Term {
+  std::string_view text;
+  std::string name;
+  std::vector<double> numbers;
+
+  [[noreturn]] void fail(std::string_view expected) const {
+    throw UsageError(fmt::format("cannot read '{}' in the network; write {}", text, expected));
+  }
+
+  void expect(std::size_t fewest, std::size_t most, std::string_view form) const {
+    if (numbers.size() < fewest || numbers.size() > most) fail(form);
+  }
+
+  std::size_t size(std::size_t index) const {
+    const double number = index < numbers.size() ? numbers[index] : 1;
+    if (!(number >= 1 && number <= max_size) || number != std::floor(number)) fail("whole numbers from 1 to 1000000");
+    return static_cast<std::size_t>(number);
+  }
+};
+
+Term read_term(std::string_view text) {
+  const std::size_t name_end = std::min(text.find_first_of(std::string(separators) + "("), text.size());
+  Term term{text.substr(0, name_end), lower_case(text.substr(0, name_end)), {}};
+  const std::size_t open = text.find_first_not_of(' ', name_end);
+  if (open == std::string_view::npos || text[open] != '(') return term;
+  const std::size_t close = text.find(')');
+  term.text = text.substr(0, close == std::string_view::npos ? close : close + 1);
+  if (close == std::string_view::npos || close < open) term.fail("a closing bracket");
+  for (std::size_t at = open + 1; (at = text.find_first_not_of(separators, at)) < close;) {
+    const auto [end, failure] = std::from_chars(&text[at], &text[close], term.numbers.emplace_back());
+    if (failure != std::errc{}) term.fail("numbers between the brackets");
+    at = end - text.data();
+  }
+  return term;
+}
+
+Layer to_layer(const Term& term) {
+  if (const Activation* activation = activation_names.find(term.name)) {
+    term.expect(0, 0, term.name + " alone");
+    return {.kind = LayerKind::activation, .activation = *activation};
+  }
+  const LayerKind* kind = layer_names.find(term.name);
+  if (kind == nullptr) {
+    term.fail(fmt::format("one preset ({}), or layers ({}, {})", presets.list(), layer_names.list(), activation_names.list()));
+  }
+  switch (*kind) {
+    case LayerKind::dense:
+      term.expect(1, 1, "dense(UNITS)");
+      return {.kind = *kind, .width = term.size(0)};
+    case LayerKind::convolution:
+      term.expect(2, 3, "conv(FILTERS,LENGTH) or conv(FILTERS,LENGTH,STRIDE)");
+      return {.kind = *kind, .width = term.size(0), .window = term.size(1), .stride = term.size(2)};
+    case LayerKind::average_pool:
+    case LayerKind::max_pool:
+      term.expect(1, 1, term.name + "(LENGTH)");
+      return {.kind = *kind, .window = term.size(0)};
+    case LayerKind::dropout:
+      term.expect(1, 1, "dropout(RATE)");
+      if (term.numbers[0] >= 0 && term.numbers[0] < 1) return {.kind = *kind, .dropout_rate = term.numbers[0]};
+      term.fail("a rate from 0 to below 1");
+    default:
+      term.expect(0, 0, term.name + " alone");
+      return {.kind = *kind};
+  }
+}
+
+std::string describe(const Layer& layer) {
+  switch (layer.kind) {
+    case LayerKind::activation: return activation_names.of(layer.activation);
+    case LayerKind::dense: return fmt::format("dense({})", layer.width);
+    case LayerKind::convolution:
+      return fmt::format("conv({},{}{})", layer.width, layer.window, layer.stride == 1 ? "" : fmt::format(",{}", layer.stride));
+    case LayerKind::average_pool:
+    case LayerKind::max_pool: return fmt::format("{}({})", layer_names.of(layer.kind), layer.window);
+    case LayerKind::dropout: return fmt::format("dropout({})", layer.dropout_rate);
+    default: return layer_names.of(layer.kind);
+  }
+}
+
+}  // namespace
+
+Network parse_network(std::string_view text) {
+  Network network;
+  const std::string name = lower_case(text);
+  if (const std::string_view* preset = presets.find(name)) text = *preset;
+  if (name == "ascad") network.initial_weights = InitialWeights::glorot_uniform;
+  for (std::size_t at = 0; (at = text.find_first_not_of(separators, at)) != std::string_view::npos;) {
+    const Term term = read_term(text.substr(at));
+    network.layers.push_back(to_layer(term));
+    if (network.layers.size() > max_layers) throw UsageError("the network has more than 1,000 layers; use fewer");
+    at += term.text.size();
+  }
+  if (network.layers.empty()) throw UsageError("the network is empty; name a preset (" + presets.list() + ") or list layers");
+  return network;
+}
+
+std::string describe(const Network& network) {
+  std::string text;
+  for (const Layer& layer : network.layers) text.append(text.empty() ? "" : " ").append(describe(layer));
+  return text;
+}
+
+std::string preset_list() { return presets.list(); }
+
+}  // namespace sidelight::nn

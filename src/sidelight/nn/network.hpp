@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sidelight/core/names.hpp"
+
+namespace sidelight::nn {
+
+enum class Activation { none, relu, leaky_relu, elu, selu, gelu, silu, tanh, sigmoid };
+
+inline constexpr auto activation_names = make_names<Activation>(
+    "activation", {{"relu", Activation::relu}, {"leaky-relu", Activation::leaky_relu}, {"elu", Activation::elu},
+                   {"selu", Activation::selu}, {"gelu", Activation::gelu}, {"silu", Activation::silu},
+                   {"tanh", Activation::tanh}, {"sigmoid", Activation::sigmoid}});
+
+enum class LayerKind { dense, convolution, batch_norm, average_pool, max_pool, dropout, activation };
+
+struct Layer {
+  LayerKind kind = LayerKind::dense;
+  // A dense layer's units, or a convolution's filters.
+  std::size_t width = 0;
+  // A filter's length, or a pool's.
+  std::size_t window = 1;
+  std::size_t stride = 1;
+  double dropout_rate = 0;
+  Activation activation = Activation::none;
+};
+
+enum class InitialWeights { he_uniform, glorot_uniform };
+
+// A network as data. Its last layer, a dense one with a softmax over the classes, is implied.
+struct Network {
+  std::vector<Layer> layers;
+  InitialWeights initial_weights = InitialWeights::he_uniform;
+};
+
+// A preset's name, or layers such as "conv(16,50) selu batchnorm avgpool(50) dense(10) selu".
+Network parse_network(std::string_view text);
+
+// Text that parses to the same layers.
+std::string describe(const Network& network);
+
+std::string preset_list();
+
+}  // namespace sidelight::nn

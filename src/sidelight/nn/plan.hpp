@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "sidelight/nn/network.hpp"
+
+namespace sidelight::nn {
+
+inline constexpr std::size_t max_parameters = 500'000'000;
+
+// One trace's values between two layers, position by position with the channels of each together.
+struct Shape {
+  std::size_t length = 1;
+  std::size_t channels = 1;
+
+  std::size_t size() const { return length * channels; }
+};
+
+// A layer with its sizes and its place among the parameters. Their order is Keras's:
+//   dense        weights[input][unit], bias[unit]
+//   convolution  weights[tap][channel][filter], bias[filter]
+//   batch_norm   gain, shift, running mean and running variance, each [channel]
+struct PlannedLayer : Layer {
+  Shape input;
+  Shape output;
+  std::size_t first_parameter = 0;
+  std::size_t parameters = 0;
+
+  // The inputs that each unit or filter weighs.
+  std::size_t fan_in() const { return kind == LayerKind::dense ? input.size() : window * input.channels; }
+};
+
+// A network laid out for a trace length and a number of classes, with its output layer. A pool that is longer than its
+// input shrinks to fit, so that any network takes traces of any length.
+struct Plan {
+  Plan(const Network& network, std::size_t samples, std::size_t classes);
+
+  std::size_t samples() const { return layers.front().input.length; }
+  std::size_t classes() const { return layers.back().width; }
+  std::size_t parameters() const { return layers.back().first_parameter + layers.back().parameters; }
+  std::size_t trainable_parameters() const;
+  std::size_t multiply_adds() const;
+
+  std::vector<PlannedLayer> layers;
+  InitialWeights initial_weights;
+};
+
+// Random weights. The output's bias starts at the log of `prior`, so that an untrained network claims no knowledge.
+std::vector<float> initial_parameters(const Plan& plan, std::span<const double> prior, std::uint64_t seed);
+
+}  // namespace sidelight::nn

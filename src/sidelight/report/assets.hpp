@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string_view>
+
+// The files of a report page, carried inside the program.
+namespace sidelight::assets {
+
+std::string_view evaluation_page();
+std::string_view evaluation_script();
+std::string_view style();
+std::string_view plotly();
+
+}  // namespace sidelight::assets

@@ -1,0 +1,44 @@
+#include "sidelight/report/byte_table.hpp"
+
+#include <fmt/format.h>
+
+#include "sidelight/core/text.hpp"
+
+namespace sidelight {
+namespace {
+
+std::string traces_cell(const RankCurve& curve) {
+  const auto [value, low, high] = curve.traces_to_90();
+  if (!value) return "over " + with_commas(curve.traces.back());
+  return fmt::format("{} ({} to {})", with_commas(*value), with_commas(low.value_or(*value)), high ? with_commas(*high) : "?");
+}
+
+}  // namespace
+
+TextTable byte_table(const Evaluation& evaluation) {
+  const bool measured = evaluation.bytes.front().measurement.has_value();
+  const std::string guess = evaluation.attack_set.key_varies ? "Offset" : "Guess";
+  TextTable table{measured ? std::vector<std::string>{"Byte", guess, "Rank", "Traces to 90%", "Bits a trace", "Finding"}
+                           : std::vector<std::string>{"Byte", guess, "Probability"}};
+  for (const ByteResult& byte : evaluation.bytes) {
+    std::vector<std::string>& row = table.emplace_back();
+    row = {std::to_string(byte.index), aes::to_hex({&byte.guess.key, 1})};
+    if (!byte.measurement) {
+      row.push_back(fmt::format("{:.3f}", byte.guess.probability));
+      continue;
+    }
+    const Estimate& bits = byte.measurement->perceived_information;
+    row.insert(row.end(), {fmt::format("{}", byte.rank.value_or(0)), traces_cell(byte.measurement->curve(evaluation.options.likelihood)),
+                           fmt::format("{:.4f} ± {:.4f}", bits.value, bits.high - bits.value), finding_names.of(byte.finding)});
+  }
+  return table;
+}
+
+std::string key_line(const Evaluation& evaluation) {
+  if (!evaluation.key || !evaluation.round_key) return {};
+  if (evaluation.key->find_first_not_of('?') == std::string::npos) return *evaluation.round_key + " (last round key)";
+  if (!evaluation.key_confirmed) return *evaluation.key;
+  return *evaluation.key + (*evaluation.key_confirmed ? " (confirmed by a plaintext and its ciphertext)" : " (wrong: it does not give the ciphertexts)");
+}
+
+}  // namespace sidelight

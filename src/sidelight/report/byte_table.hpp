@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sidelight/workflow/evaluation.hpp"
+
+namespace sidelight {
+
+using TextTable = std::vector<std::vector<std::string>>;
+
+// A row for each key byte below a row of headings, as the terminal and the page both show it.
+TextTable byte_table(const Evaluation& evaluation);
+
+// The best guess, and whether it could be checked; empty where there is none.
+std::string key_line(const Evaluation& evaluation);
+
+}  // namespace sidelight

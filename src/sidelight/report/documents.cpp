@@ -1,0 +1,127 @@
+#include "sidelight/report/documents.hpp"
+
+#include <cmath>
+
+#include "sidelight/core/version.hpp"
+#include "sidelight/numeric/instruction_set.hpp"
+
+namespace sidelight {
+namespace {
+
+template <typename T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+// Only ties make a rank fractional.
+Json rank_of(std::optional<double> rank) {
+  return rank && *rank == std::floor(*rank) ? Json(static_cast<int>(*rank)) : or_null(rank);
+}
+
+// Bounds are rounded outwards to four decimals, which keeps a document small.
+void add_estimates(Json& to, const std::string& name, const std::vector<Estimate>& estimates) {
+  Json values = Json::array();
+  Json lows = Json::array();
+  Json highs = Json::array();
+  for (const Estimate& estimate : estimates) {
+    values.push_back(estimate.value);
+    lows.push_back(std::floor(estimate.low * 1e4) / 1e4);
+    highs.push_back(std::ceil(estimate.high * 1e4) / 1e4);
+  }
+  to[name] = std::move(values);
+  to[name + "_low"] = std::move(lows);
+  to[name + "_high"] = std::move(highs);
+}
+
+void add_traces_to_90(Json& to, const TracesTo90& traces) {
+  to["traces_to_90"] = or_null(traces.value);
+  to["traces_to_90_low"] = or_null(traces.low);
+  to["traces_to_90_high"] = or_null(traces.high);
+}
+
+void add_success(Json& to, const RankCurve& curve) {
+  add_traces_to_90(to, curve.traces_to_90());
+  to["traces"] = curve.traces;
+  add_estimates(to, "success_rate", curve.success_rate);
+}
+
+void add_curve(Json& to, const RankCurve& curve, Likelihood likelihood) {
+  to["likelihood"] = likelihood_names.of(likelihood);
+  add_success(to, curve);
+  add_estimates(to, "guessing_entropy", curve.guessing_entropy);
+}
+
+Json entry_of(const ByteResult& byte, Likelihood likelihood) {
+  Json entry{{"index", byte.index},
+             {"guess", aes::to_hex({&byte.guess.key, 1})},
+             {"guess_probability", byte.guess.probability},
+             {"rank", rank_of(byte.rank)},
+             {"finding", finding_names.of(byte.finding)},
+             {"perceived_information", nullptr},
+             {"p_value", nullptr},
+             {"control", nullptr}};
+  const Measurement none;
+  const Measurement& measured = byte.measurement ? *byte.measurement : none;
+  if (byte.measurement) {
+    entry["perceived_information"] = measured.perceived_information.value;
+    entry["perceived_information_low"] = measured.perceived_information.low;
+    entry["perceived_information_high"] = measured.perceived_information.high;
+    entry["p_value"] = lead_p_value({&measured.lead, 1});
+  }
+  if (!measured.control.wrong_keys.empty()) {
+    entry["control"] = {{"true_key", measured.control.true_key}, {"wrong_keys", measured.control.wrong_keys}};
+  }
+  const Likelihood other = likelihood == Likelihood::key ? Likelihood::label : Likelihood::key;
+  add_curve(entry, measured.curve(likelihood), likelihood);
+  add_curve(entry["other_likelihood"], measured.curve(other), other);
+  return entry;
+}
+
+}  // namespace
+
+Json document_of(const FileSummary& summary) {
+  Json document{{"file", summary.file},
+                {"format", summary.format},
+                {"traces", summary.traces},
+                {"samples", summary.samples},
+                {"dtype", number_type_names.of(summary.type)},
+                {"fields", Json::object()},
+                {"key", or_null(summary.key)},
+                {"attack_traces", or_null(summary.attack_traces)},
+                {"attack_key", or_null(summary.attack_key)},
+                {"simulated", !summary.simulation.empty()},
+                {"simulation", or_null(summary.simulation)}};
+  for (const FieldSummary& field : summary.fields) {
+    document["fields"][field.name] = {{"width", field.width}, {"dtype", number_type_names.of(field.type)}};
+  }
+  return document;
+}
+
+Json document_of(const Evaluation& evaluation, const RunRecord& run) {
+  const AttackSet& set = evaluation.attack_set;
+  Json document{{"verdict", verdict_names.of(evaluation.verdict)},
+                {"leakage_found", evaluation.verdict == Verdict::leakage_found},
+                {"sentence", evaluation.sentence},
+                {"notes", evaluation.notes},
+                {"simulated", evaluation.simulated()},
+                {"key", or_null(evaluation.key)},
+                {"round_key", or_null(evaluation.round_key)},
+                {"key_confirmed", or_null(evaluation.key_confirmed)},
+                {"leakage", leakage_names.of(evaluation.model.leakage())},
+                {"likelihood", likelihood_names.of(evaluation.options.likelihood)}};
+  add_traces_to_90(document, evaluation.traces_to_90());
+  document["attack"] = {{"file", set.file}, {"first_trace", set.first}, {"traces", set.traces}, {"shift", set.shift},
+                        {"key_known", set.key_known}, {"key_varies", set.key_varies}, {"simulation", or_null(set.simulation)},
+                        {"draws", evaluation.options.draws.count}, {"seed", evaluation.options.draws.seed}};
+  document["run"] = {{"command", run.command}, {"sidelight_version", version}, {"threads", run.threads},
+                     {"memory_mb", run.memory >> 20U}, {"kernels", instruction_set_names.of(instruction_set())}};
+  document["model"] = manifest_of(evaluation.model);
+  document["all_bytes"] = nullptr;
+  if (evaluation.all_bytes) add_success(document["all_bytes"], *evaluation.all_bytes);
+  for (const ByteResult& byte : evaluation.bytes) document["bytes"].push_back(entry_of(byte, evaluation.options.likelihood));
+  return document;
+}
+
+}  // namespace sidelight

@@ -1,0 +1,116 @@
+#include "sidelight/workflow/attack.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "sidelight/nn/prediction.hpp"
+#include "sidelight/workflow/fingerprints.hpp"
+#include "sidelight/workflow/verdict.hpp"
+
+namespace sidelight {
+namespace {
+
+ByteResult score_byte(const Predictor& predictor, std::span<const float> log_probabilities, const KnownTraces& known,
+                      const Evaluation& evaluation, CurveMaker& curves) {
+  const Target& target = predictor.target;
+  const bool by_key_chosen = evaluation.options.likelihood == Likelihood::key;
+  KeyScores by_key(log_probabilities, predictor.prior, Likelihood::key, target, known.texts());
+  KeyScores by_label(log_probabilities, predictor.prior, Likelihood::label, target, known.texts());
+  if (known.key_varies()) {
+    by_key.offset_by(known.round_keys());
+    by_label.offset_by(known.round_keys());
+  }
+  const KeyTotals key_totals = by_key.totals();
+  const KeyTotals totals = by_key_chosen ? key_totals : by_label.totals();
+  ByteResult result{.index = target.byte, .guess = best_guess(totals)};
+  if (!known.has_key()) return result;
+
+  // The attack is over; from here on the true key scores it.
+  const std::uint8_t key = known.key_varies() ? 0 : known.round_keys().bytes[target.byte];
+  result.rank = rank_of(key, totals);
+  result.shares_key = predictor.fixed_key_byte && predictor.fixed_key_byte == known.fixed_key_byte(target.byte);
+  if (evaluation.attack_set.used_in_profiling) return result;
+  const std::vector<std::uint8_t> labels = known.labels(target);
+  result.measurement = {.perceived_information = perceived_information(by_key, labels),
+                        .lead = key_lead(key, key_totals),
+                        .control = {contrast(by_key, labels), {}},
+                        .key_curve = curves.curve(by_key, key, by_key_chosen),
+                        .label_curve = curves.curve(by_label, key, !by_key_chosen)};
+  return result;
+}
+
+void assemble_key(Evaluation& evaluation, const KnownTraces& known) {
+  aes::Block guess{};
+  const std::string unknown(2 * aes::block_bytes, '?');
+  std::string round_key = unknown;
+  for (const ByteResult& byte : evaluation.bytes) {
+    guess[byte.index] = byte.guess.key;
+    round_key.replace(2 * byte.index, 2, aes::to_hex({&byte.guess.key, 1}));
+  }
+  const bool last_round = is_last_round(evaluation.model.leakage());
+  evaluation.round_key = round_key;
+  evaluation.key = last_round ? unknown : round_key;
+  // One round key gives the whole cipher key only for AES-128.
+  const std::size_t key_bytes = known.has_key() ? known.key_bytes() : evaluation.model.provenance.key_bytes;
+  if (evaluation.bytes.size() < aes::block_bytes || key_bytes != aes::block_bytes) return;
+  if (last_round) guess = aes::key_from_last_round(guess);
+  evaluation.key = aes::to_hex(guess);
+  evaluation.key_confirmed = known.confirms(guess);
+}
+
+}  // namespace
+
+std::vector<float> predict(const Predictor& predictor, TraceStream& traces, const Runtime& runtime) {
+  std::vector<float> log_probabilities = nn::predict(predictor.plan(), predictor.trained.parameters, predictor.standardisation, traces, runtime);
+  if (!std::ranges::all_of(log_probabilities, [](float value) { return std::isfinite(value); })) {
+    throw Error(traces.traces().file(), "has values so far from the profiling traces that the network overflows; capture both in the same units");
+  }
+  predictor.prior.smooth(log_probabilities);
+  return log_probabilities;
+}
+
+Evaluation score(Model model, const KnownTraces& known, TraceStream& traces, const ScoringOptions& options, const Runtime& runtime) {
+  const TraceSet& set = known.traces();
+  const AttackSet attack_set{.file = set.file(),
+                             .first = set.first(),
+                             .traces = set.size(),
+                             .shift = mean_shift(model.predictors.front().standardisation, traces, runtime),
+                             .used_in_profiling = overlaps_profiling(model, known.texts(), traces),
+                             .key_known = known.has_key(),
+                             .key_varies = known.key_varies(),
+                             .key_replaced = known.key_replaced(),
+                             .key_contradicted = known.key_contradicted()};
+  Evaluation evaluation{std::move(model), options, attack_set};
+  CurveMaker curves(set.size(), options.max_traces.value_or(set.size()), options.draws, runtime);
+  const std::vector<Predictor>& predictors = evaluation.model.predictors;
+  for (const Predictor& predictor : predictors) {
+    runtime.progress("Attacking", evaluation.bytes.size(), predictors.size());
+    evaluation.bytes.push_back(score_byte(predictor, predict(predictor, traces, runtime), known, evaluation, curves));
+  }
+  if (predictors.size() > 1 && evaluation.bytes.front().measurement) evaluation.all_bytes = curves.whole();
+  if (!known.key_varies()) assemble_key(evaluation, known);
+  return evaluation;
+}
+
+Evaluation attack(Model model, const TraceInput& input, const ScoringOptions& options, const Runtime& runtime) {
+  const TraceFile file = open_traces(input.file, input.side_files);
+  if (file.traces.samples() != model.samples()) {
+    throw Error(input.file.string(), fmt::format("its traces have {} samples and the model takes {}; cut them to the window that was profiled",
+                                                 file.traces.samples(), model.samples()));
+  }
+  KnownTraces known(attack_part(file, input.attack_traces), model.leakage(), input.key);
+  if (!input.attack_traces && continues_profiling(model, known)) {
+    known = KnownTraces(attack_part(file, known.traces().size() - model.provenance.profiling_traces()), model.leakage(), input.key);
+  }
+  check_key_applies(input, {&known});
+  TraceStream traces(known.traces(), runtime.memory, runtime);
+  Evaluation evaluation = score(std::move(model), known, traces, options, runtime);
+  evaluation.attack_set.simulation = file.simulation;
+  reach_verdict(evaluation);
+  return evaluation;
+}
+
+}  // namespace sidelight

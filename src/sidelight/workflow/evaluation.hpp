@@ -1,0 +1,109 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sidelight/leakage/evidence.hpp"
+#include "sidelight/leakage/rank_curves.hpp"
+#include "sidelight/model/model.hpp"
+
+namespace sidelight {
+
+struct ScoringOptions {
+  // Decides the guess, the rank and the headline curves. The verdict always rests on the key likelihood.
+  Likelihood likelihood = Likelihood::key;
+  // How far the curves run; as far as the attack traces allow if absent.
+  std::optional<std::size_t> max_traces{};
+  Draws draws{};
+};
+
+// What the traces show of one key byte.
+enum class Finding {
+  // The key is unknown, or the traces were used in profiling.
+  not_measured,
+  no_information,
+  leaks,
+  // The key stands out, but no more than wrong keys do for models that were profiled under them.
+  not_beyond_text,
+  // The key stands out, but with identity labels and one key so would any other.
+  untestable,
+};
+
+inline constexpr auto finding_names = make_names<Finding>(
+    "finding", {{"not measured", Finding::not_measured}, {"no information", Finding::no_information}, {"leaks", Finding::leaks},
+                {"not beyond the text", Finding::not_beyond_text}, {"untestable", Finding::untestable}});
+
+// What can be said of a byte only by someone who knows the key.
+struct Measurement {
+  Estimate perceived_information;
+  double lead = 0;
+  // Its list of wrong keys is empty unless the one-key control was run.
+  Control control;
+  RankCurve key_curve;
+  RankCurve label_curve;
+
+  const RankCurve& curve(Likelihood likelihood) const { return likelihood == Likelihood::key ? key_curve : label_curve; }
+};
+
+struct ByteResult {
+  std::size_t index = 0;
+  // Where the attack key varies, this is an offset from each trace's own key, and 0 is right.
+  Guess guess;
+  std::optional<double> rank{};
+  std::optional<Measurement> measurement{};
+  // Whether profiling and attack traces all had one value of this key byte.
+  bool shares_key = false;
+  Finding finding = Finding::not_measured;
+};
+
+enum class Verdict { leakage_found, no_leakage_found, inconclusive };
+
+inline constexpr auto verdict_names = make_names<Verdict>(
+    "verdict", {{"leakage found", Verdict::leakage_found}, {"no leakage found", Verdict::no_leakage_found}, {"inconclusive", Verdict::inconclusive}});
+
+// What is known of the attack traces.
+struct AttackSet {
+  std::string file;
+  std::size_t first = 0;
+  std::size_t traces = 0;
+  // How they were simulated; empty for measured ones.
+  std::string simulation{};
+  // From the profiling traces, in standard deviations.
+  double shift = 0;
+  bool used_in_profiling = false;
+  bool key_known = false;
+  bool key_varies = false;
+  bool key_replaced = false;
+  bool key_contradicted = false;
+};
+
+// The result of `attack` and of `evaluate`.
+struct Evaluation {
+  Model model;
+  ScoringOptions options;
+  AttackSet attack_set;
+  std::vector<ByteResult> bytes{};
+  // How often all of several bytes are first at once.
+  std::optional<RankCurve> all_bytes{};
+
+  // In hex, with "??" for a byte that has no guess. Absent where the key varies.
+  std::optional<std::string> round_key{};
+  std::optional<std::string> key{};
+  // Whether the guess turns a plaintext into its ciphertext; absent if that cannot be checked.
+  std::optional<bool> key_confirmed{};
+
+  Verdict verdict = Verdict::inconclusive;
+  std::string sentence{};
+  std::vector<std::string> notes{};
+
+  bool simulated() const { return !attack_set.simulation.empty() || !model.provenance.simulation.empty(); }
+  // For all the bytes that were attacked, under the chosen likelihood.
+  TracesTo90 traces_to_90() const {
+    if (all_bytes) return all_bytes->traces_to_90();
+    const std::optional<Measurement>& only = bytes.front().measurement;
+    return only ? only->curve(options.likelihood).traces_to_90() : TracesTo90{};
+  }
+};
+
+}  // namespace sidelight

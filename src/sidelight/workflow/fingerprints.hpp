@@ -1,0 +1,20 @@
+#pragma once
+
+#include <vector>
+
+#include "sidelight/model/model.hpp"
+#include "sidelight/workflow/known_traces.hpp"
+
+// Recognises traces that a model was profiled on, whatever file or number type they come in.
+namespace sidelight {
+
+// Adds those of up to 1,024 traces, evenly spaced from the first to the last.
+void take_fingerprints(const ByteRows& texts, TraceStream& traces, std::vector<std::uint64_t>& fingerprints);
+
+// Whether a set starts with the model's profiling traces and has others after them.
+bool continues_profiling(const Model& model, const KnownTraces& known);
+
+// Whether any of the traces has one of the model's fingerprints.
+bool overlaps_profiling(const Model& model, const ByteRows& texts, TraceStream& traces);
+
+}  // namespace sidelight

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sidelight/traces/trace_file.hpp"
+
+namespace sidelight {
+
+struct FieldSummary {
+  std::string name;
+  std::size_t width;
+  NumberType type;
+};
+
+// What `info` tells of a file.
+struct FileSummary {
+  std::string file;
+  std::string format;
+  std::size_t traces = 0;
+  std::size_t samples = 0;
+  NumberType type = NumberType::int8;
+  // The size of the attack group, in a file with a split of its own.
+  std::optional<std::size_t> attack_traces{};
+  std::vector<FieldSummary> fields{};
+  // In hex if it is fixed, "varies", or empty if the file has none. The second is for an attack group.
+  std::string key{};
+  std::string attack_key{};
+  std::string simulation{};
+};
+
+FileSummary inspect(const std::filesystem::path& path, const SideFiles& side_files = {});
+
+}  // namespace sidelight

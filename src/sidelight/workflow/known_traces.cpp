@@ -1,0 +1,137 @@
+#include "sidelight/workflow/known_traces.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "sidelight/core/text.hpp"
+
+namespace sidelight {
+namespace {
+
+constexpr std::size_t fewest_profiling_traces = 20;
+constexpr std::size_t fewest_attack_traces = 2;
+// A capture's first encryption is sometimes garbled, so a few are tried.
+constexpr std::size_t pairs_tried = 8;
+
+std::size_t field_width(const TraceSet& traces, const std::string& name) {
+  const auto found = traces.fields().find(name);
+  return found == traces.fields().end() ? 0 : found->second.table->shape().width;
+}
+
+ByteRows read_texts(const TraceSet& traces, Leakage leakage) {
+  const std::string name = is_last_round(leakage) ? "ciphertext" : "plaintext";
+  const std::size_t width = field_width(traces, name);
+  if (width == 0) {
+    const bool other_round = !is_last_round(leakage) && field_width(traces, "ciphertext") > 0;
+    throw Error(traces.file(), fmt::format("has no {0}s, which the {1} model needs; give them with --{0}s FILE{2}", name,
+                                           leakage_names.of(leakage), other_round ? ", or use --leakage last-round-hd" : ""));
+  }
+  if (width != aes::block_bytes) {
+    throw Error(traces.fields().at(name).file, fmt::format("its {0}s have {1} and AES needs 16; give whole blocks with --{0}s FILE",
+                                                           name, counted(width, "byte")));
+  }
+  ByteRows texts = traces.read_bytes(name);
+  if (!texts.varies()) {
+    throw Error(traces.fields().at(name).file, fmt::format("has the same {0} for all {1} from number {2}, so they cannot tell keys "
+                                                           "apart; capture with random plaintexts", name, counted(traces.size(), "trace"), traces.first()));
+  }
+  return texts;
+}
+
+// One row if the key is fixed.
+ByteRows read_keys(const TraceSet& traces, bool required_usable) {
+  const std::size_t width = field_width(traces, "key");
+  if (width > 0 && !aes::is_key_length(width) && required_usable) {
+    throw Error(traces.fields().at("key").file,
+                fmt::format("its key has {} and AES needs 16, 24 or 32; give the cipher key with --key HEX", counted(width, "byte")));
+  }
+  if (!aes::is_key_length(width)) return {};
+  ByteRows keys = traces.read_bytes("key");
+  if (!keys.varies()) keys.bytes = std::vector(keys.bytes.begin(), keys.bytes.begin() + width);
+  return keys;
+}
+
+std::vector<TextPair> first_pairs(const TraceSet& traces) {
+  if (field_width(traces, "plaintext") != aes::block_bytes || field_width(traces, "ciphertext") != aes::block_bytes) return {};
+  const TraceSet first = traces.slice(0, std::min(traces.size(), pairs_tried));
+  const ByteRows plaintexts = first.read_bytes("plaintext");
+  const ByteRows ciphertexts = first.read_bytes("ciphertext");
+  // A field that was never filled in is the same in every row.
+  if (plaintexts.varies() != ciphertexts.varies()) return {};
+  std::vector<TextPair> pairs(first.size());
+  for (std::size_t i = 0; i < pairs.size(); ++i) {
+    std::ranges::copy(plaintexts.row(i), pairs[i].plaintext.begin());
+    std::ranges::copy(ciphertexts.row(i), pairs[i].ciphertext.begin());
+  }
+  return pairs;
+}
+
+bool fits(std::span<const std::uint8_t> key, const TextPair& pair) { return aes::encrypt(aes::round_keys(key), pair.plaintext) == pair.ciphertext; }
+
+}  // namespace
+
+KnownTraces::KnownTraces(TraceSet traces, Leakage leakage, std::span<const std::uint8_t> given_key)
+    : traces_(std::move(traces)), texts_(read_texts(traces_, leakage)), pairs_(first_pairs(traces_)) {
+  ByteRows keys = read_keys(traces_, given_key.empty());
+  if (!given_key.empty() && keys.count() <= 1) {
+    key_replaced_ = !keys.empty() && !std::ranges::equal(keys.bytes, given_key);
+    keys = {given_key.size(), {given_key.begin(), given_key.end()}};
+  }
+  if (keys.empty()) return;
+  key_contradicted_ = !pairs_.empty();
+  for (std::size_t i = 0; i < pairs_.size(); ++i) key_contradicted_ &= !fits(keys.row(i), pairs_[i]);
+  key_bytes_ = keys.width;
+  round_keys_.width = aes::block_bytes;
+  for (std::size_t row = 0; row < keys.count(); ++row) {
+    const aes::Block round_key = attacked_round_key(leakage, keys.row(row));
+    round_keys_.bytes.insert(round_keys_.bytes.end(), round_key.begin(), round_key.end());
+  }
+}
+
+std::optional<std::uint8_t> KnownTraces::fixed_key_byte(std::size_t byte) const {
+  return has_key() && !round_keys_.varies(byte) ? std::optional(round_keys_.bytes[byte]) : std::nullopt;
+}
+
+std::optional<bool> KnownTraces::confirms(std::span<const std::uint8_t> cipher_key) const {
+  if (pairs_.empty()) return std::nullopt;
+  return std::ranges::any_of(pairs_, [&](const TextPair& pair) { return fits(cipher_key, pair); });
+}
+
+std::vector<std::uint8_t> KnownTraces::labels(const Target& target, std::optional<std::uint8_t> wrong_key) const {
+  std::vector<std::uint8_t> labels(traces_.size());
+  for (std::size_t i = 0; i < labels.size(); ++i) labels[i] = target.label(texts_.row(i), wrong_key.value_or(round_keys_.row(i)[target.byte]));
+  return labels;
+}
+
+TraceSet profiling_part(const TraceFile& file, std::optional<std::size_t> attack_traces) {
+  const std::size_t all = file.traces.size();
+  const std::size_t held_back = file.attack_traces ? 0 : attack_traces.value_or(0);
+  if (all < fewest_profiling_traces + held_back) {
+    throw Error(file.traces.file(), fmt::format("has {}, too few to profile on at least {}{}; capture more{}", counted(all, "trace"), fewest_profiling_traces,
+                                                held_back > 0 ? " and attack " + with_commas(held_back) : "",
+                                                held_back > 0 ? ", or lower --attack-traces" : ""));
+  }
+  return file.traces.slice(0, all - held_back);
+}
+
+TraceSet attack_part(const TraceFile& file, std::optional<std::size_t> attack_traces) {
+  const TraceSet& source = file.attack_traces ? *file.attack_traces : file.traces;
+  const std::size_t count = attack_traces.value_or(source.size());
+  if (count > source.size()) {
+    throw Error(source.file(), fmt::format("has {}, fewer than the {} asked for; lower --attack-traces",
+                                           counted(source.size(), file.attack_traces ? "attack trace" : "trace"), with_commas(count)));
+  }
+  if (count < fewest_attack_traces) {
+    throw Error(source.file(), fmt::format("gives {}, and an attack needs at least {}; use more", counted(count, "attack trace"), fewest_attack_traces));
+  }
+  return source.slice(file.attack_traces ? 0 : source.size() - count, count);
+}
+
+void check_key_applies(const TraceInput& input, std::initializer_list<const KnownTraces*> parts) {
+  if (input.key.empty() || !std::ranges::all_of(parts, &KnownTraces::key_varies)) return;
+  throw Error(input.file.string(), "has a key of its own for each trace, so one key cannot be right; leave out --key");
+}
+
+}  // namespace sidelight

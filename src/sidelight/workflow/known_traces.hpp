@@ -1,0 +1,73 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sidelight/leakage/target.hpp"
+#include "sidelight/traces/trace_file.hpp"
+
+namespace sidelight {
+
+// Where the traces are, and what the user knows about them.
+struct TraceInput {
+  std::filesystem::path file;
+  SideFiles side_files{};
+  // The cipher key. It replaces a fixed key in the file.
+  std::vector<std::uint8_t> key{};
+  // The last so many of a file without a split of its own, or the first so many of its attack group.
+  std::optional<std::size_t> attack_traces{};
+
+  std::vector<std::filesystem::path> paths() const { return {file, side_files.plaintexts, side_files.ciphertexts, side_files.keys}; }
+};
+
+// A plaintext with its ciphertext, against which a key can be checked.
+struct TextPair {
+  aes::Block plaintext;
+  aes::Block ciphertext;
+};
+
+// Traces with what is known of each encryption, as one leakage model needs it.
+class KnownTraces {
+ public:
+  KnownTraces(TraceSet traces, Leakage leakage, std::span<const std::uint8_t> given_key);
+
+  const TraceSet& traces() const { return traces_; }
+  // The plaintexts or, for the last round, the ciphertexts.
+  const ByteRows& texts() const { return texts_; }
+
+  // The attacked round key: empty if unknown, and one row if fixed.
+  const ByteRows& round_keys() const { return round_keys_; }
+  bool has_key() const { return !round_keys_.empty(); }
+  bool key_varies() const { return round_keys_.count() > 1; }
+  std::size_t key_bytes() const { return key_bytes_; }
+  std::optional<std::uint8_t> fixed_key_byte(std::size_t byte) const;
+  // Whether the given key took the place of a different one in the file.
+  bool key_replaced() const { return key_replaced_; }
+  // Whether there are pairs of texts, and the key fits none of those tried.
+  bool key_contradicted() const { return key_contradicted_; }
+
+  // Whether a cipher key turns one of the first plaintexts into its ciphertext; absent if there are no such pairs.
+  std::optional<bool> confirms(std::span<const std::uint8_t> cipher_key) const;
+
+  // Under the true key or, given `wrong_key`, under that byte.
+  std::vector<std::uint8_t> labels(const Target& target, std::optional<std::uint8_t> wrong_key = {}) const;
+
+ private:
+  TraceSet traces_;
+  ByteRows texts_;
+  ByteRows round_keys_;
+  std::vector<TextPair> pairs_;
+  std::size_t key_bytes_ = 0;
+  bool key_replaced_ = false;
+  bool key_contradicted_ = false;
+};
+
+// Each throws if too few traces are left.
+TraceSet profiling_part(const TraceFile& file, std::optional<std::size_t> attack_traces);
+TraceSet attack_part(const TraceFile& file, std::optional<std::size_t> attack_traces);
+
+// A key that the user gives must apply to some of the traces, or it would be ignored in silence.
+void check_key_applies(const TraceInput& input, std::initializer_list<const KnownTraces*> parts);
+
+}  // namespace sidelight

@@ -1,0 +1,114 @@
+#include "sidelight/workflow/verdict.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "sidelight/workflow/wording.hpp"
+
+namespace sidelight {
+namespace {
+
+constexpr double error_budget = 0.05;
+
+// A strong leak passes the control on a few wrong keys, and spares the training of the rest.
+struct Look {
+  std::size_t wrong_keys;
+  double share_of_budget;
+};
+constexpr std::array looks{Look{4, 0.2}, Look{most_wrong_keys, 0.8}};
+
+// That some bytes, taken together, leak.
+struct Claim {
+  std::vector<std::size_t> places;
+  double budget;
+  Finding finding = Finding::no_information;
+};
+
+class Judge {
+ public:
+  Judge(const Evaluation& evaluation, const ControlRunner& run_control) : evaluation_(evaluation), run_control_(run_control) {}
+
+  void test(std::span<Claim> claims) const {
+    for (Claim& claim : claims) claim.finding = test_lead(claim);
+    for (const Look& look : looks) {
+      std::vector<std::size_t> places;
+      for (const Claim& claim : claims) {
+        if (claim.finding == Finding::not_beyond_text) std::ranges::copy(sharing_key(claim), std::back_inserter(places));
+      }
+      if (places.empty()) return;
+      run_control_(places, look.wrong_keys);
+      for (Claim& claim : claims) {
+        if (claim.finding == Finding::not_beyond_text && passes_control(claim, look)) claim.finding = Finding::leaks;
+      }
+    }
+  }
+
+ private:
+  const Measurement& measured(std::size_t place) const { return evaluation_.bytes[place].measurement.value(); }
+
+  std::vector<std::size_t> sharing_key(const Claim& claim) const {
+    std::vector<std::size_t> places = claim.places;
+    std::erase_if(places, [&](std::size_t place) { return !evaluation_.bytes[place].shares_key; });
+    return places;
+  }
+
+  Finding test_lead(const Claim& claim) const {
+    std::vector<double> leads(claim.places.size());
+    std::ranges::transform(claim.places, leads.begin(), [&](std::size_t place) { return measured(place).lead; });
+    if (lead_p_value(leads) > claim.budget) return Finding::no_information;
+    if (sharing_key(claim).empty()) return Finding::leaks;
+    if (is_identity(evaluation_.model.leakage())) return Finding::untestable;
+    return run_control_ ? Finding::not_beyond_text : Finding::leaks;
+  }
+
+  bool passes_control(const Claim& claim, const Look& look) const {
+    std::vector<Control> controls;
+    for (const std::size_t place : sharing_key(claim)) controls.push_back(measured(place).control);
+    return control_p_value(controls) <= claim.budget * look.share_of_budget;
+  }
+
+  const Evaluation& evaluation_;
+  const ControlRunner& run_control_;
+};
+
+// Half the budget goes to the bytes one by one, and half to all of them at once, which finds a leak that is too faint in
+// any one.
+bool finds_leakage(Evaluation& evaluation, const ControlRunner& run_control) {
+  const std::size_t count = evaluation.bytes.size();
+  const double budget = count == 1 ? error_budget : error_budget / 2;
+  std::vector<Claim> each;
+  Claim together{{}, budget};
+  for (std::size_t place = 0; place < count; ++place) {
+    each.push_back({{place}, budget / count});
+    together.places.push_back(place);
+  }
+  const Judge judge(evaluation, run_control);
+  judge.test(each);
+  for (std::size_t place = 0; place < count; ++place) evaluation.bytes[place].finding = each[place].finding;
+  if (std::ranges::count(each, Finding::leaks, &Claim::finding) > 0) return true;
+  if (count > 1) judge.test({&together, 1});
+  return together.finding == Finding::leaks;
+}
+
+Outcome decide(Evaluation& evaluation, const ControlRunner& run_control) {
+  const AttackSet& set = evaluation.attack_set;
+  if (set.used_in_profiling) return Outcome::used_in_profiling;
+  if (!set.key_known) return evaluation.key_confirmed.value_or(false) ? Outcome::key_recovered : Outcome::key_unknown;
+  if (finds_leakage(evaluation, run_control)) return Outcome::leakage;
+  if (is_identity(evaluation.model.leakage()) && std::ranges::any_of(evaluation.bytes, &ByteResult::shares_key)) {
+    return Outcome::identity_with_one_key;
+  }
+  return set.key_contradicted ? Outcome::wrong_key : Outcome::nothing;
+}
+
+}  // namespace
+
+void reach_verdict(Evaluation& evaluation, const ControlRunner& run_control) {
+  const Outcome outcome = decide(evaluation, run_control);
+  if (outcome == Outcome::leakage || outcome == Outcome::key_recovered) evaluation.verdict = Verdict::leakage_found;
+  if (outcome == Outcome::nothing) evaluation.verdict = Verdict::no_leakage_found;
+  evaluation.sentence = verdict_sentence(evaluation, outcome);
+  evaluation.notes = verdict_notes(evaluation, outcome, static_cast<bool>(run_control));
+}
+
+}  // namespace sidelight

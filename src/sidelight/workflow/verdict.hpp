@@ -1,0 +1,20 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "sidelight/workflow/evaluation.hpp"
+
+namespace sidelight {
+
+inline constexpr std::size_t most_wrong_keys = 8;
+
+// Profiles under wrong keys until each of these bytes, given by their places in the evaluation, has `count` of them in
+// its control.
+using ControlRunner = std::function<void(std::span<const std::size_t> places, std::size_t count)>;
+
+// Sets each byte's finding, the verdict, and its words. All tests together raise a false alarm at most 5% of the time.
+// Without `run_control` the one-key control is left out, and a note says so where it was due.
+void reach_verdict(Evaluation& evaluation, const ControlRunner& run_control = {});
+
+}  // namespace sidelight

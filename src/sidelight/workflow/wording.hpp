@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sidelight/workflow/evaluation.hpp"
+
+// A verdict in plain words.
+namespace sidelight {
+
+// The ground for a verdict.
+enum class Outcome { leakage, key_recovered, nothing, key_unknown, used_in_profiling, identity_with_one_key, wrong_key };
+
+std::string verdict_sentence(const Evaluation& evaluation, Outcome outcome);
+
+// What a reader must also know in order to trust it.
+std::vector<std::string> verdict_notes(const Evaluation& evaluation, Outcome outcome, bool control_available);
+
+}  // namespace sidelight
