@@ -19,11 +19,15 @@ namespace {
 template <typename Number>
 Number parse_number(const std::string& option, std::string text, Number lowest, Number highest) {
   const std::string written = text;
-  for (std::size_t at = text.size(); std::is_integral_v<Number> && at > 4 && (text[at - 4] == ',' || text[at - 4] == '_');) text.erase(at -= 4, 1);
+  for (std::size_t at = text.size();
+       std::is_integral_v<Number> && at > 4 && (text[at - 4] == ',' || text[at - 4] == '_');)
+    text.erase(at -= 4, 1);
   Number number{};
   const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (failure == std::errc{} && end == text.data() + text.size() && number >= lowest && number <= highest) return number;
-  throw UsageError(fmt::format("{} cannot be '{}'; give a {}number from {} to {}", option, written, std::is_integral_v<Number> ? "whole " : "", lowest, highest));
+  if (failure == std::errc{} && end == text.data() + text.size() && number >= lowest && number <= highest)
+    return number;
+  throw UsageError(fmt::format("{} cannot be '{}'; give a {}number from {} to {}", option, written,
+                               std::is_integral_v<Number> ? "whole " : "", lowest, highest));
 }
 
 std::vector<std::size_t> parse_bytes(const std::string& text) {
@@ -42,11 +46,13 @@ class Options {
 
   void heading(std::string text) { heading_ = std::move(text); }
 
-  CLI::Option* text(const std::string& name, const std::string& kind, const std::string& help, const std::function<void(const std::string&)>& take) {
+  CLI::Option* text(const std::string& name, const std::string& kind, const std::string& help,
+                    const std::function<void(const std::string&)>& take) {
     return command_->add_option_function<std::string>(name, take, help)->option_text(kind)->group(heading_);
   }
 
-  CLI::Option* path(const std::string& name, const std::string& kind, const std::string& help, std::filesystem::path& into) {
+  CLI::Option* path(const std::string& name, const std::string& kind, const std::string& help,
+                    std::filesystem::path& into) {
     return text(name, kind, help, [&into, name](const std::string& value) {
       if (value.empty()) throw UsageError(name + " is empty; name a file");
       into = value;
@@ -55,7 +61,8 @@ class Options {
 
   template <typename Number, typename Into>
   void number(const std::string& name, const std::string& help, Into& into, Number lowest, Number highest) {
-    text(name, std::is_integral_v<Number> ? "N" : "X", help, [=, &into](const std::string& value) { into = parse_number(name, value, lowest, highest); });
+    text(name, std::is_integral_v<Number> ? "N" : "X", help,
+         [=, &into](const std::string& value) { into = parse_number(name, value, lowest, highest); });
   }
 
   template <typename Into>
@@ -65,13 +72,18 @@ class Options {
 
   template <typename Value, std::size_t Count>
   CLI::Option* choice(const std::string& name, const std::string& help, Value& into, const Names<Value, Count>& names) {
-    return text(name, "NAME", help + ": " + names.list() + by_default(names.of(into)), [&](const std::string& value) { into = names.parse(value); });
+    return text(name, "NAME", help + ": " + names.list() + by_default(names.of(into)),
+                [&](const std::string& value) { into = names.parse(value); });
   }
 
-  CLI::Option* flag(const std::string& name, const std::string& help, bool& into) { return command_->add_flag(name, into, help)->group(heading_); }
+  CLI::Option* flag(const std::string& name, const std::string& help, bool& into) {
+    return command_->add_flag(name, into, help)->group(heading_);
+  }
 
   template <typename Value>
-  static std::string by_default(const Value& value) { return fmt::format(" [{}]", value); }
+  static std::string by_default(const Value& value) {
+    return fmt::format(" [{}]", value);
+  }
 
  private:
   CLI::App* command_;
@@ -88,22 +100,33 @@ void add_traces(Options& options, TraceInput& input) {
 
 void add_known_traces(Options& options, TraceInput& input, const std::string& attack_traces_help) {
   add_traces(options, input);
-  options.text("--key", "HEX", "The cipher key, if the file lacks it", [&](const std::string& hex) { input.key = aes::parse_key(hex); })->excludes("--keys");
+  options
+      .text("--key", "HEX", "The cipher key, if the file lacks it",
+            [&](const std::string& hex) { input.key = aes::parse_key(hex); })
+      ->excludes("--keys");
   options.count("--attack-traces", attack_traces_help, input.attack_traces, 2, max_traces);
 }
 
 void add_profiling(Options& options, ProfileOptions& profiling) {
   nn::TrainingOptions& training = profiling.training;
   options.heading("TRAINING");
-  options.text("--byte", "N|all", "Key bytes, such as 2 or 0,5 [all]", [&](const std::string& text) { profiling.bytes = parse_bytes(text); });
+  options.text("--byte", "N|all", "Key bytes, such as 2 or 0,5 [all]",
+               [&](const std::string& text) { profiling.bytes = parse_bytes(text); });
   options.choice("--leakage", "What the device is thought to leak", profiling.leakage, leakage_names);
-  options.text("--network", "NAME|TEXT", nn::preset_list() + ", or layers such as 'conv(8,11) relu avgpool(2) dense(20) relu' [ascad]",
+  options.text("--network", "NAME|TEXT",
+               nn::preset_list() + ", or layers such as 'conv(8,11) relu avgpool(2) dense(20) relu' [ascad]",
                [&](const std::string& text) { profiling.network = nn::parse_network(text); });
-  options.count("--epochs", "Passes over the traces; the best is kept" + Options::by_default(training.epochs), training.epochs, 1, 1'000'000);
-  options.count("--batch-size", "Traces in a step" + Options::by_default(training.batch_size), training.batch_size, 1, 65'536);
-  options.number("--learning-rate", "Adam's rate, or its peak" + Options::by_default(training.learning_rate), training.learning_rate, 1e-12, 1.0);
+  options.count("--epochs", "Passes over the traces; the best is kept" + Options::by_default(training.epochs),
+                training.epochs, 1, 1'000'000);
+  options.count("--batch-size", "Traces in a step" + Options::by_default(training.batch_size), training.batch_size, 1,
+                65'536);
+  options.number("--learning-rate", "Adam's rate, or its peak [0.005; lower for large networks]",
+                 training.learning_rate, 1e-12, 1.0);
   options.choice("--schedule", "How the rate changes", training.schedule, nn::schedule_names);
-  options.number("--weight-decay", "AdamW's decay; 0 is Adam" + Options::by_default(training.optimiser.weight_decay), training.optimiser.weight_decay, 0.0, 100.0);
+  options.number("--weight-decay", "AdamW's decay; 0 is Adam [3 for few traces, less for many]", training.weight_decay,
+                 0.0, 100.0);
+  options.flag("--average,!--no-average", "Use the mean of the weights over each epoch [yes]",
+               training.average_weights);
 }
 
 void add_scoring(Options& options, Request& request) {
@@ -111,7 +134,8 @@ void add_scoring(Options& options, Request& request) {
   options.heading("ATTACK");
   options.choice("--likelihood", "How keys are scored", scoring.likelihood, likelihood_names);
   options.count("--max-traces", "How far the curves run [all attack traces]", scoring.max_traces, 1, max_traces);
-  options.count("--draws", "Repeats of the attack" + Options::by_default(scoring.draws.count), scoring.draws.count, 1, 20'000);
+  options.count("--draws", "Repeats of the attack" + Options::by_default(scoring.draws.count), scoring.draws.count, 1,
+                20'000);
   options.heading("OUTPUT");
   options.path("--out", "FILE", "The report: .html, .json, .csv, or a folder [TRACES.report.html]", request.out);
 }
@@ -120,16 +144,19 @@ void add_simulation(Options& options, AesSimulation& simulation) {
   AesDevice& device = simulation.device;
   options.heading("DEVICE");
   // Options take effect in the order in which they are added, so the others change the preset.
-  options.text("--preset", "NAME", "plain, ascad or aes-rd; other options change it [plain]", [&](const std::string& name) { simulation = aes_preset(name); });
+  options.text("--preset", "NAME", "plain, ascad or aes-rd; other options change it [plain]",
+               [&](const std::string& name) { simulation = aes_preset(name); });
   options.count("--traces", "How many traces", simulation.traces, 1, max_traces);
   options.count("--samples", "Samples in a trace", device.samples, 1, max_samples);
   options.choice("--leak", "What the power depends on", device.leak, simulated_leak_names);
-  options.text("--byte", "N|all", "Key bytes that leak", [&](const std::string& text) { device.bytes = parse_bytes(text); });
+  options.text("--byte", "N|all", "Key bytes that leak",
+               [&](const std::string& text) { device.bytes = parse_bytes(text); });
   options.flag("--masked,!--unmasked", "First-order Boolean masking", device.masked);
   options.number("--noise", "Standard deviation in counts; a bit is 2", device.noise, 0.0, 1000.0);
   options.count("--delay", "Most idle cycles at each of ten places", device.delay, 0, 1'000'000);
   options.count("--desync", "Most samples by which a trace is shifted", device.desync, 0, max_samples);
-  options.text("--key", "HEX", "The cipher key [drawn from the seed]", [&](const std::string& hex) { simulation.key = aes::parse_key(hex); });
+  options.text("--key", "HEX", "The cipher key [drawn from the seed]",
+               [&](const std::string& hex) { simulation.key = aes::parse_key(hex); });
   options.flag("--random-keys", "A fresh key for each trace", simulation.random_keys)->excludes("--key");
 }
 
@@ -146,9 +173,13 @@ void add_running(Options& options, Request& request) {
     request.profiling.training.seed = request.scoring.draws.seed = request.simulation.seed = seed;
   });
   options.number("--threads", "Most threads to use [all processors]", request.run.threads, 1, 1024);
-  options.text("--memory", "MB", "Traces to hold at once; a larger set is streamed" + Options::by_default(request.run.memory >> 20U),
-               [&](const std::string& text) { request.run.memory = parse_number<std::size_t>("--memory", text, 1, 1U << 24U) << 20U; });
-  options.choice("--kernels", "The widest instructions allowed", request.kernels, instruction_set_names)->envname("SIDELIGHT_KERNELS");
+  options.text("--memory", "MB",
+               "Traces to hold at once; a larger set is streamed" + Options::by_default(request.run.memory >> 20U),
+               [&](const std::string& text) {
+                 request.run.memory = parse_number<std::size_t>("--memory", text, 1, 1U << 24U) << 20U;
+               });
+  options.choice("--kernels", "The widest instructions allowed", request.kernels, instruction_set_names)
+      ->envname("SIDELIGHT_KERNELS");
 }
 
 void add_commands(CLI::App& app, Request& request) {
@@ -157,7 +188,8 @@ void add_commands(CLI::App& app, Request& request) {
   };
 
   Options evaluate = command(app, "evaluate", "Profile, attack and report in one step", run_evaluate);
-  add_known_traces(evaluate, request.input, "Attack the last N and profile on the rest [the file's own split, or a fifth]");
+  add_known_traces(evaluate, request.input,
+                   "Attack the last N and profile on the rest [the file's own split, or a fifth]");
   add_profiling(evaluate, request.profiling);
   add_scoring(evaluate, request);
   evaluate.path("--save-model", "FILE", "Also keep the model", request.model);
@@ -201,7 +233,8 @@ void add_commands(CLI::App& app, Request& request) {
 std::optional<Request> parse_request(int argc, const char* const* argv) {
   Request request;
   request.run = {shell_command({argv + 1, argv + argc}), available_threads(), Runtime{}.memory};
-  CLI::App app("Sidelight learns from a chip's power traces, and tells how many of them reveal an AES key.", "sidelight");
+  CLI::App app("Sidelight learns from a chip's power traces, and tells how many of them reveal an AES key.",
+               "sidelight");
   app.set_version_flag("--version", "sidelight " + std::string(version));
   app.require_subcommand(0, 1);
   add_commands(app, request);

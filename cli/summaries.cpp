@@ -28,15 +28,18 @@ std::string aligned(const TextTable& table) {
 std::string summary_of(const FileSummary& file) {
   std::vector<std::string> fields;
   fields.reserve(file.fields.size());
-  for (const FieldSummary& field : file.fields) fields.push_back(fmt::format("{} ({} {})", field.name, field.width, number_type_names.of(field.type)));
+  for (const FieldSummary& field : file.fields)
+    fields.push_back(fmt::format("{} ({} {})", field.name, field.width, number_type_names.of(field.type)));
   TextTable table{{"File", fmt::format("{} ({})", file.file, file.format)},
                   {"Traces", with_commas(file.traces)},
                   {"Samples", with_commas(file.samples) + " " + number_type_names.of(file.type)},
                   {"Fields", fields.empty() ? "none" : fmt::format("{}", fmt::join(fields, ", "))},
                   {"Key", file.key.empty() ? "not in the file" : file.key}};
   if (file.attack_traces) {
-    table[1][1] += fmt::format(" ({} for profiling, {} for attack)", with_commas(file.traces - *file.attack_traces), with_commas(*file.attack_traces));
-    if (file.attack_key != file.key) table.push_back({"Attack key", file.attack_key.empty() ? "not in the file" : file.attack_key});
+    table[1][1] += fmt::format(" ({} for profiling, {} for attack)", with_commas(file.traces - *file.attack_traces),
+                               with_commas(*file.attack_traces));
+    if (file.attack_key != file.key)
+      table.push_back({"Attack key", file.attack_key.empty() ? "not in the file" : file.attack_key});
   }
   if (!file.simulation.empty()) table.push_back({"Origin", file.simulation});
   return aligned(table);
@@ -47,10 +50,12 @@ std::string summary_of(const Model& model, const std::filesystem::path& saved_at
   TextTable table{{"Byte", "Best epoch", "Training loss", "Validation loss", "KL divergence"}};
   for (const Predictor& predictor : model.predictors) {
     const nn::Epoch& best = predictor.trained.history[predictor.trained.best_epoch - 1];
-    table.push_back({std::to_string(predictor.target.byte), std::to_string(predictor.trained.best_epoch), fmt::format("{:.4f}", best.training_loss),
-                     fmt::format("{:.4f}", best.validation_loss), fmt::format("{:.4f}", best.kl_divergence)});
+    table.push_back({std::to_string(predictor.target.byte), std::to_string(predictor.trained.best_epoch),
+                     fmt::format("{:.4f}", best.training_loss), fmt::format("{:.4f}", best.validation_loss),
+                     fmt::format("{:.4f}", best.kl_divergence)});
   }
-  return fmt::format("Trained on {} and validated on {}.\n\n{}\nModel: {}\n", counted(from.training_traces, from.simulation.empty() ? "trace" : "simulated trace"),
+  return fmt::format("Trained on {} and validated on {}.\n\n{}\nModel: {}\n",
+                     counted(from.training_traces, from.simulation.empty() ? "trace" : "simulated trace"),
                      with_commas(from.validation_traces), aligned(table), printable(saved_at.string()));
 }
 

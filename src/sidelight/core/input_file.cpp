@@ -13,7 +13,8 @@ namespace sidelight {
 namespace {
 
 [[noreturn]] void fail_unreadable(const std::string& name) {
-  throw Error(name, "cannot be read (" + std::generic_category().message(errno) + "); check the path and its permissions");
+  throw Error(name,
+              "cannot be read (" + std::generic_category().message(errno) + "); check the path and its permissions");
 }
 
 InputFile::Handle open_plain_file(const std::filesystem::path& path) {

@@ -52,7 +52,7 @@ void detail::run_shares(std::size_t shares, std::size_t count, const std::functi
   {
 #pragma omp for schedule(static) nowait
     for (std::size_t i = 0; i < shares; ++i) {
-      failure.run([&] { task({i, count * i / shares, count * (i + 1) / shares}); });
+      failure.run([&] { task(share_of(i, shares, count)); });
     }
   }
   failure.rethrow();

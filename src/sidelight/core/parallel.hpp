@@ -21,6 +21,10 @@ struct Share {
   std::size_t size() const { return last - first; }
 };
 
+constexpr Share share_of(std::size_t index, std::size_t shares, std::size_t count) {
+  return {index, count * index / shares, count * (index + 1) / shares};
+}
+
 namespace detail {
 void run_shares(std::size_t shares, std::size_t count, const std::function<void(Share)>& task);
 }

@@ -86,12 +86,14 @@ std::vector<std::uint8_t> parse_key(std::string_view text) {
     at += group.size();
     if (group.starts_with("0x")) group.replace(0, 2, group.size() == 3 ? "0" : "");
     if (group.find_first_not_of("0123456789abcdef") != std::string::npos || group.size() % 2 == 1) {
-      throw UsageError(fmt::format("'{}' in the key is not whole bytes in hex; write two digits, 0-9 or a-f, for each byte", group));
+      throw UsageError(
+          fmt::format("'{}' in the key is not whole bytes in hex; write two digits, 0-9 or a-f, for each byte", group));
     }
     digits += group;
   }
   if (!is_key_length(digits.size() / 2)) {
-    throw UsageError(fmt::format("the key has {} hex digits; give the cipher key, which has 32, 48 or 64", digits.size()));
+    throw UsageError(
+        fmt::format("the key has {} hex digits; give the cipher key, which has 32, 48 or 64", digits.size()));
   }
   std::vector<std::uint8_t> key(digits.size() / 2);
   for (std::size_t i = 0; i < key.size(); ++i) std::from_chars(&digits[2 * i], &digits[2 * i + 2], key[i], 16);

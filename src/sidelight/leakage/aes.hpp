@@ -25,7 +25,8 @@ inline constexpr ByteTable sbox = [] {
   ByteTable table{0x63};
   for (std::size_t i = 0; i < 255; ++i) {
     const std::uint8_t inverse = powers[255 - i];
-    table[powers[i]] = inverse ^ std::rotl(inverse, 1) ^ std::rotl(inverse, 2) ^ std::rotl(inverse, 3) ^ std::rotl(inverse, 4) ^ 0x63U;
+    table[powers[i]] =
+        inverse ^ std::rotl(inverse, 1) ^ std::rotl(inverse, 2) ^ std::rotl(inverse, 3) ^ std::rotl(inverse, 4) ^ 0x63U;
   }
   return table;
 }();

@@ -11,7 +11,8 @@ namespace sidelight {
 
 enum class Likelihood { key, label };
 
-inline constexpr auto likelihood_names = make_names<Likelihood>("likelihood", {{"key", Likelihood::key}, {"label", Likelihood::label}});
+inline constexpr auto likelihood_names =
+    make_names<Likelihood>("likelihood", {{"key", Likelihood::key}, {"label", Likelihood::label}});
 
 // The class frequencies under which a model learned. One more trace of each class is imagined, so that a class which
 // never occurred is rare and not impossible.
@@ -48,7 +49,9 @@ class KeyScores {
   std::size_t classes() const { return log_divisor_.size(); }
 
   // Equation 22 of Ito et al. sums log q(l | x) / p(l) over the traces, with l = g(k, m); equation 5 sums log q(l | x).
-  float score(std::size_t trace, std::size_t label) const { return log_probabilities_[trace * classes() + label] - log_divisor_[label]; }
+  float score(std::size_t trace, std::size_t label) const {
+    return log_probabilities_[trace * classes() + label] - log_divisor_[label];
+  }
 
   void add_trace(std::size_t trace, std::span<float, key_candidates> sums) const;
 

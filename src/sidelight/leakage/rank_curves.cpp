@@ -21,8 +21,8 @@ struct Sampling {
   std::size_t draws;
 };
 
-// For the mean of a quantity in [0, 1] whose variance is `dispersion` times a coin's. Wilson's interval covers the finite
-// number of draws and, for the first few points, of traces; the widening covers the overlap between draws.
+// For the mean of a quantity in [0, 1] whose variance is `dispersion` times a coin's. Wilson's interval covers the
+// finite number of draws and, for the first few points, of traces; the widening covers the overlap between draws.
 Estimate interval_of(double mean, double dispersion, const Sampling& from) {
   const double trials = 1 / (dispersion * (1.0 / from.draws + 1.0 / from.available));
   return widen_for_overlap(wilson_interval(mean, trials), static_cast<double>(from.drawn) / from.available);
@@ -66,7 +66,10 @@ CurveMaker::CurveMaker(std::size_t attack_traces, std::size_t most_traces, const
   std::iota(order_.begin(), order_.end(), 0);
   Random(draws.seed, Stream::draws, draws.count).shuffle(std::span(order_), order_.size());
   for (std::size_t block = 1;; block *= 10) {
-    Stretch stretch{block, std::min(attack_traces / block, most_blocks), std::min(std::min(most_traces, attack_traces) / block, most_steps), {}};
+    Stretch stretch{block,
+                    std::min(attack_traces / block, most_blocks),
+                    std::min(std::min(most_traces, attack_traces) / block, most_steps),
+                    {}};
     if (stretch.steps <= stretch.first_step()) break;
     stretches_.push_back(std::move(stretch));
   }
@@ -82,7 +85,8 @@ RankCurve CurveMaker::curve(const KeyScores& scores, std::uint8_t key, bool part
       }
     });
     if (part_of_whole) stretch.all_succeed.resize(draws_.count * stretch.steps, 1);
-    const DrawnRanks drawn = draw_ranks(sums.span(), key, stretch.steps, draws_, runtime_, part_of_whole ? stretch.all_succeed : std::span<float>());
+    const DrawnRanks drawn = draw_ranks(sums.span(), key, stretch.steps, draws_, runtime_,
+                                        part_of_whole ? stretch.all_succeed : std::span<float>());
     for (std::size_t step = stretch.first_step(); step < stretch.steps; ++step) {
       curve.traces.push_back((step + 1) * stretch.block);
       const Sampling from{step + 1, stretch.blocks, draws_.count};
@@ -101,7 +105,8 @@ RankCurve CurveMaker::whole() const {
     for (std::size_t i = 0; i < stretch.all_succeed.size(); ++i) successes[i % stretch.steps] += stretch.all_succeed[i];
     for (std::size_t step = stretch.first_step(); step < stretch.steps; ++step) {
       curve.traces.push_back((step + 1) * stretch.block);
-      curve.success_rate.push_back(interval_of(successes[step] / draws_.count, 1, {step + 1, stretch.blocks, draws_.count}));
+      curve.success_rate.push_back(
+          interval_of(successes[step] / draws_.count, 1, {step + 1, stretch.blocks, draws_.count}));
     }
   }
   carry_bounds_forward(curve);

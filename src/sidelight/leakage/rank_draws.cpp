@@ -21,7 +21,8 @@ namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 
 // After each row: how many candidates lead the key, and how many are level with it, itself included.
-void count_rivals(const float* scores, std::span<const std::uint32_t> rows, std::size_t key, std::int32_t* ahead, std::int32_t* level) {
+void count_rivals(const float* scores, std::span<const std::uint32_t> rows, std::size_t key, std::int32_t* ahead,
+                  std::int32_t* level) {
   constexpr hn::ScalableTag<float> floats;
   constexpr hn::RebindToSigned<decltype(floats)> counts;
   constexpr std::size_t lanes = hn::MaxLanes(floats);
@@ -42,7 +43,8 @@ void count_rivals(const float* scores, std::span<const std::uint32_t> rows, std:
     for (std::size_t i = 0; i < totals.size(); ++i) {
       if (i * lanes % 16 == 0) hwy::Prefetch(later + i * lanes);
       totals[i] = hn::Add(totals[i], hn::LoadU(floats, row + i * lanes));
-      greater = hn::MaskedAddOr(greater, hn::RebindMask(counts, hn::Gt(totals[i], bar)), greater, hn::Set(counts, 1 << 16));
+      greater =
+          hn::MaskedAddOr(greater, hn::RebindMask(counts, hn::Gt(totals[i], bar)), greater, hn::Set(counts, 1 << 16));
       equal = hn::MaskedAddOr(equal, hn::RebindMask(counts, hn::Eq(totals[i], bar)), equal, hn::Set(counts, 1));
     }
     const std::int32_t both = hn::ReduceSum(counts, hn::Add(greater, equal));
@@ -91,7 +93,8 @@ DrawnRanks draw_ranks(std::span<const float> scores, std::uint8_t key, std::size
       runtime.throw_if_cancelled();
       Random(draws.seed, Stream::draws, draw).shuffle(std::span(order), steps);
       HWY_DYNAMIC_DISPATCH(count_rivals)(scores.data(), chosen, key, ahead.data(), level.data());
-      HWY_DYNAMIC_DISPATCH(tally)(ahead.data(), level.data(), sums[share.index], all_succeed.empty() ? nullptr : &all_succeed[draw * steps]);
+      HWY_DYNAMIC_DISPATCH(tally)(ahead.data(), level.data(), sums[share.index],
+                                  all_succeed.empty() ? nullptr : &all_succeed[draw * steps]);
       // Undoes the shuffle, so that a draw does not depend on the one before it.
       for (const std::uint32_t row : chosen) {
         if (row >= steps) order[row] = row;
@@ -100,7 +103,8 @@ DrawnRanks draw_ranks(std::span<const float> scores, std::uint8_t key, std::size
     }
   });
   for (const auto curve : {&DrawnRanks::success, &DrawnRanks::rank, &DrawnRanks::squared_rank}) {
-    for (const DrawnRanks& own : sums) std::ranges::transform(means.*curve, own.*curve, (means.*curve).begin(), std::plus{});
+    for (const DrawnRanks& own : sums)
+      std::ranges::transform(means.*curve, own.*curve, (means.*curve).begin(), std::plus{});
     for (double& sum : means.*curve) sum /= draws.count;
   }
   return means;

@@ -26,7 +26,8 @@ constexpr std::size_t uses = 2;
 }  // namespace
 
 std::string AesDevice::describe() const {
-  return fmt::format("simulated AES: leak {}, bytes {}, {}, noise {}, delay {}, desync {}", simulated_leak_names.of(leak),
+  return fmt::format("simulated AES: leak {}, bytes {}, {}, noise {}, delay {}, desync {}",
+                     simulated_leak_names.of(leak),
                      bytes.size() == aes::block_bytes ? "all" : fmt::format("{}", fmt::join(bytes, ",")),
                      masked ? "masked" : "unmasked", noise, delay, desync);
 }
@@ -34,10 +35,13 @@ std::string AesDevice::describe() const {
 AesSimulator::AesSimulator(AesDevice device) : device_(std::move(device)) {
   const std::size_t values = leaking_values({}, std::vector<aes::Block>(1)).size();
   // An unrelated byte between the uses. Delays take at most half the trace, and no shift pushes a use out of it.
-  const std::size_t fewest_cycles = std::max(2 * uses * values + 1, delay_places * device_.delay) + delay_places * device_.delay;
+  const std::size_t fewest_cycles =
+      std::max(2 * uses * values + 1, delay_places * device_.delay) + delay_places * device_.delay;
   if (device_.samples < fewest_cycles + device_.desync) {
-    throw UsageError(fmt::format("this device needs at least {} samples, not {}; raise --samples, or simulate fewer bytes or "
-                                 "shorter delays", fewest_cycles + device_.desync, device_.samples));
+    throw UsageError(
+        fmt::format("this device needs at least {} samples, not {}; raise --samples, or simulate fewer bytes or "
+                    "shorter delays",
+                    fewest_cycles + device_.desync, device_.samples));
   }
   const std::size_t usable = device_.samples - device_.desync;
   pulse_.resize(std::min(usable / fewest_cycles, longest_cycle));
@@ -45,13 +49,15 @@ AesSimulator::AesSimulator(AesDevice device) : device_(std::move(device)) {
 
   program_.resize(usable / pulse_.size() - delay_places * device_.delay);
   Random random(0, Stream::simulated_device);
-  for (Instruction& instruction : program_) instruction.level = std::lerp(lowest_level, highest_level, random.uniform());
+  for (Instruction& instruction : program_)
+    instruction.level = std::lerp(lowest_level, highest_level, random.uniform());
   for (std::size_t use = 0; use < uses * values; ++use) {
     program_[(use + 1) * program_.size() / (uses * values + 1)].value = static_cast<int>(use / uses);
   }
 }
 
-std::vector<std::uint8_t> AesSimulator::leaking_values(const Encryption& encryption, std::span<const aes::Block> round_keys) const {
+std::vector<std::uint8_t> AesSimulator::leaking_values(const Encryption& encryption,
+                                                       std::span<const aes::Block> round_keys) const {
   const aes::Block& plaintext = encryption.plaintext;
   const aes::Block& ciphertext = encryption.ciphertext;
   std::vector<std::uint8_t> values;
@@ -83,7 +89,8 @@ Encryption AesSimulator::capture(std::span<const aes::Block> round_keys, std::ui
   std::size_t written = 0;
   const auto draw_cycle = [&](float height, std::size_t from = 0) {
     for (std::size_t age = from; age < pulse_.size() && written < trace.size(); ++age) {
-      trace[written++] = static_cast<std::int8_t>(std::lrint(std::clamp(baseline + height * pulse_[age] + noise(random), -128.0F, 127.0F)));
+      trace[written++] = static_cast<std::int8_t>(
+          std::lrint(std::clamp(baseline + height * pulse_[age] + noise(random), -128.0F, 127.0F)));
     }
   };
   draw_cycle(idle_level, pulse_.size() - encryption.desync % pulse_.size());

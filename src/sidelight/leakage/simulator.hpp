@@ -13,8 +13,11 @@ namespace sidelight {
 // What the simulated device's power depends on, beside unrelated bytes and noise.
 enum class SimulatedLeak { sbox, last_round, text, none };
 
-inline constexpr auto simulated_leak_names = make_names<SimulatedLeak>(
-    "leak", {{"sbox", SimulatedLeak::sbox}, {"last-round", SimulatedLeak::last_round}, {"text", SimulatedLeak::text}, {"none", SimulatedLeak::none}});
+inline constexpr auto simulated_leak_names =
+    make_names<SimulatedLeak>("leak", {{"sbox", SimulatedLeak::sbox},
+                                       {"last-round", SimulatedLeak::last_round},
+                                       {"text", SimulatedLeak::text},
+                                       {"none", SimulatedLeak::none}});
 
 struct AesDevice {
   std::size_t samples = 400;
@@ -48,7 +51,8 @@ class AesSimulator {
   explicit AesSimulator(AesDevice device);
 
   // Encrypts a random plaintext and writes its trace. The result depends on nothing but the arguments.
-  Encryption capture(std::span<const aes::Block> round_keys, std::uint64_t seed, std::uint64_t index, std::span<std::int8_t> trace) const;
+  Encryption capture(std::span<const aes::Block> round_keys, std::uint64_t seed, std::uint64_t index,
+                     std::span<std::int8_t> trace) const;
 
  private:
   struct Instruction {

@@ -21,9 +21,13 @@ auto with_model(const Target& target, std::span<const std::uint8_t> text, Use us
     case Leakage::last_round_id: return use([](std::uint8_t x) { return aes::inverse_sbox[x]; });
     case Leakage::last_round_hd:
       // The state byte that became this ciphertext byte lay where ShiftRows took it from, and was overwritten there.
-      return use([after = text[aes::shifted_from(target.byte)]](std::uint8_t x) { return weights[aes::inverse_sbox[x] ^ after]; });
+      return use([after = text[aes::shifted_from(target.byte)]](std::uint8_t x) {
+        return weights[aes::inverse_sbox[x] ^ after];
+      });
     default:
-      return use([bit = static_cast<unsigned>(target.leakage)](std::uint8_t x) -> std::uint8_t { return (aes::sbox[x] >> bit) & 1U; });
+      return use([bit = static_cast<unsigned>(target.leakage)](std::uint8_t x) -> std::uint8_t {
+        return (aes::sbox[x] >> bit) & 1U;
+      });
   }
 }
 

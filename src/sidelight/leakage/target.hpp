@@ -12,20 +12,39 @@ namespace sidelight {
 inline constexpr std::size_t key_candidates = 256;
 
 enum class Leakage {
-  sbox_bit0, sbox_bit1, sbox_bit2, sbox_bit3, sbox_bit4, sbox_bit5, sbox_bit6, sbox_bit7,
-  sbox_hw, sbox_id, sbox_hd, last_round_hd, last_round_id
+  sbox_bit0,
+  sbox_bit1,
+  sbox_bit2,
+  sbox_bit3,
+  sbox_bit4,
+  sbox_bit5,
+  sbox_bit6,
+  sbox_bit7,
+  sbox_hw,
+  sbox_id,
+  sbox_hd,
+  last_round_hd,
+  last_round_id
 };
 
-inline constexpr auto leakage_names = make_names<Leakage>(
-    "leakage model",
-    {{"sbox-hw", Leakage::sbox_hw}, {"sbox-id", Leakage::sbox_id}, {"sbox-hd", Leakage::sbox_hd},
-     {"sbox-bit0", Leakage::sbox_bit0}, {"sbox-bit1", Leakage::sbox_bit1}, {"sbox-bit2", Leakage::sbox_bit2},
-     {"sbox-bit3", Leakage::sbox_bit3}, {"sbox-bit4", Leakage::sbox_bit4}, {"sbox-bit5", Leakage::sbox_bit5},
-     {"sbox-bit6", Leakage::sbox_bit6}, {"sbox-bit7", Leakage::sbox_bit7},
-     {"last-round-hd", Leakage::last_round_hd}, {"last-round-id", Leakage::last_round_id}});
+inline constexpr auto leakage_names = make_names<Leakage>("leakage model", {{"sbox-hw", Leakage::sbox_hw},
+                                                                            {"sbox-id", Leakage::sbox_id},
+                                                                            {"sbox-hd", Leakage::sbox_hd},
+                                                                            {"sbox-bit0", Leakage::sbox_bit0},
+                                                                            {"sbox-bit1", Leakage::sbox_bit1},
+                                                                            {"sbox-bit2", Leakage::sbox_bit2},
+                                                                            {"sbox-bit3", Leakage::sbox_bit3},
+                                                                            {"sbox-bit4", Leakage::sbox_bit4},
+                                                                            {"sbox-bit5", Leakage::sbox_bit5},
+                                                                            {"sbox-bit6", Leakage::sbox_bit6},
+                                                                            {"sbox-bit7", Leakage::sbox_bit7},
+                                                                            {"last-round-hd", Leakage::last_round_hd},
+                                                                            {"last-round-id", Leakage::last_round_id}});
 
 // These models start from the ciphertext and the last round key; the others from the plaintext and the first.
-constexpr bool is_last_round(Leakage leakage) { return leakage == Leakage::last_round_hd || leakage == Leakage::last_round_id; }
+constexpr bool is_last_round(Leakage leakage) {
+  return leakage == Leakage::last_round_hd || leakage == Leakage::last_round_id;
+}
 constexpr bool is_identity(Leakage leakage) { return leakage == Leakage::sbox_id || leakage == Leakage::last_round_id; }
 
 // The round key that a model's guesses are about.

@@ -41,9 +41,10 @@ Json manifest_of(const Model& model) {
                 {"key_bytes", from.key_bytes},
                 {"epochs", from.training.epochs},
                 {"batch_size", from.training.batch_size},
-                {"learning_rate", from.training.learning_rate},
+                {"learning_rate", from.training.learning_rate.value_or(0)},
                 {"schedule", nn::schedule_names.of(from.training.schedule)},
-                {"weight_decay", from.training.optimiser.weight_decay},
+                {"weight_decay", from.training.weight_decay.value_or(0)},
+                {"average_weights", from.training.average_weights},
                 {"seed", from.training.seed},
                 {"threads", from.threads}};
   for (const Predictor& predictor : model.predictors) manifest["predictors"].push_back(entry_of(predictor));
@@ -59,9 +60,10 @@ Provenance provenance_from(const Json& manifest) {
           .key_bytes = manifest.at("key_bytes"),
           .training = {.epochs = manifest.at("epochs"),
                        .batch_size = manifest.at("batch_size"),
-                       .learning_rate = manifest.at("learning_rate"),
+                       .learning_rate = manifest.at("learning_rate").get<double>(),
                        .schedule = nn::schedule_names.parse(manifest.at("schedule").get<std::string>()),
-                       .optimiser = {.weight_decay = manifest.at("weight_decay")},
+                       .weight_decay = manifest.at("weight_decay").get<double>(),
+                       .average_weights = manifest.at("average_weights"),
                        .seed = manifest.at("seed")},
           .threads = manifest.at("threads")};
 }
@@ -70,7 +72,8 @@ Predictor predictor_from(const Json& entry, Standardisation standardisation, std
   nn::TrainedNetwork trained{std::move(parameters), {}, entry.at("best_epoch")};
   const Json& history = entry.at("history");
   for (std::size_t i = 0; i < history.at("training_loss").size(); ++i) {
-    trained.history.push_back({history.at("training_loss").at(i), history.at("validation_loss").at(i), history.at("kl_divergence").at(i)});
+    trained.history.push_back(
+        {history.at("training_loss").at(i), history.at("validation_loss").at(i), history.at("kl_divergence").at(i)});
   }
   const Json& fixed = entry.at("fixed_key_byte");
   return {{leakage_names.parse(entry.at("leakage").get<std::string>()), entry.at("byte")},

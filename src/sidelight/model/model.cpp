@@ -12,7 +12,8 @@ void keep_bytes(Model& model, std::span<const std::size_t> bytes, const std::str
     if (std::ranges::count(model.predictors, byte, byte_of) > 0) continue;
     throw Error(name, fmt::format("has no network for key byte {}; profile that byte, or leave out --byte", byte));
   }
-  std::erase_if(model.predictors, [&](const Predictor& predictor) { return std::ranges::count(bytes, byte_of(predictor)) == 0; });
+  std::erase_if(model.predictors,
+                [&](const Predictor& predictor) { return std::ranges::count(bytes, byte_of(predictor)) == 0; });
 }
 
 }  // namespace sidelight

@@ -64,7 +64,8 @@ std::string image_of(const Model& model, const std::string& name) {
 template <typename T>
 std::vector<T> read_array(const HighFive::File& file, const std::string& path) {
   const HighFive::DataSet data = file.getDataSet(path);
-  if (data.getElementCount() > file.getFileSize() / sizeof(T)) fail_damaged(file.getName(), path + " is larger than the file");
+  if (data.getElementCount() > file.getFileSize() / sizeof(T))
+    fail_damaged(file.getName(), path + " is larger than the file");
   auto values = data.read<std::vector<T>>();
   if (values.empty() || !std::ranges::all_of(values, [](T value) { return std::isfinite(value); })) {
     fail_damaged(file.getName(), path + " is empty or not finite");
@@ -76,9 +77,10 @@ bool is_consistent(const Predictor& predictor, const Model& model) {
   const std::vector<double>& counts = predictor.prior.class_counts();
   const nn::TrainedNetwork& trained = predictor.trained;
   return predictor.target.byte < aes::block_bytes && predictor.target.leakage == model.leakage() &&
-         predictor.standardisation.samples() == model.samples() && predictor.standardisation.scale().size() == model.samples() &&
-         counts.size() == predictor.target.classes() && std::ranges::min(counts) >= 0 &&
-         trained.parameters.size() == predictor.plan().parameters() && trained.best_epoch >= 1 && trained.best_epoch <= trained.history.size();
+         predictor.standardisation.samples() == model.samples() &&
+         predictor.standardisation.scale().size() == model.samples() && counts.size() == predictor.target.classes() &&
+         std::ranges::min(counts) >= 0 && trained.parameters.size() == predictor.plan().parameters() &&
+         trained.best_epoch >= 1 && trained.best_epoch <= trained.history.size();
 }
 
 Model read_model(const HighFive::File& file) {
@@ -87,9 +89,11 @@ Model read_model(const HighFive::File& file) {
   model.provenance.fingerprints = read_array<std::uint64_t>(file, "fingerprints");
   for (const Json& entry : manifest.at("predictors")) {
     const std::string group = fmt::format("predictors/{}/", model.predictors.size());
-    model.predictors.push_back(predictor_from(entry, {read_array<double>(file, group + "mean"), read_array<double>(file, group + "scale")},
-                                              read_array<float>(file, group + "parameters")));
-    if (!is_consistent(model.predictors.back(), model)) fail_damaged(file.getName(), "its arrays do not fit its description");
+    model.predictors.push_back(
+        predictor_from(entry, {read_array<double>(file, group + "mean"), read_array<double>(file, group + "scale")},
+                       read_array<float>(file, group + "parameters")));
+    if (!is_consistent(model.predictors.back(), model))
+      fail_damaged(file.getName(), "its arrays do not fit its description");
   }
   if (model.predictors.empty() || model.provenance.profiling_traces() == 0) fail_damaged(file.getName(), "it is empty");
   return model;
@@ -107,7 +111,8 @@ void save_model(const Model& model, const std::filesystem::path& path) {
 
 Model load_model(const std::filesystem::path& path) {
   const std::string name = InputFile(path).name();
-  const Error other_kind(name, "is not a Sidelight model; make one with `sidelight profile`, and name it before the traces");
+  const Error other_kind(name,
+                         "is not a Sidelight model; make one with `sidelight profile`, and name it before the traces");
   if (!is_hdf5(path)) throw Error(other_kind);
   return hdf5::reading(name, [&] {
     const HighFive::File file(name, HighFive::File::ReadOnly);

@@ -28,9 +28,12 @@ constexpr auto presets = make_names<std::string_view>(
       "conv(64,11) relu avgpool(2) conv(128,11) relu avgpool(2) conv(256,11) relu avgpool(2) "
       "conv(512,11) relu avgpool(2) conv(512,11) relu avgpool(2) dense(4096) relu dense(4096) relu"}});
 
-constexpr auto layer_names = make_names<LayerKind>(
-    "layer", {{"dense", LayerKind::dense}, {"conv", LayerKind::convolution}, {"batchnorm", LayerKind::batch_norm},
-              {"avgpool", LayerKind::average_pool}, {"maxpool", LayerKind::max_pool}, {"dropout", LayerKind::dropout}});
+constexpr auto layer_names = make_names<LayerKind>("layer", {{"dense", LayerKind::dense},
+                                                             {"conv", LayerKind::convolution},
+                                                             {"batchnorm", LayerKind::batch_norm},
+                                                             {"avgpool", LayerKind::average_pool},
+                                                             {"maxpool", LayerKind::max_pool},
+                                                             {"dropout", LayerKind::dropout}});
 
 constexpr std::size_t max_layers = 1000;
 constexpr std::size_t max_size = 1'000'000;
@@ -80,26 +83,21 @@ Layer to_layer(const Term& term) {
   }
   const LayerKind* kind = layer_names.find(term.name);
   if (kind == nullptr) {
-    term.fail(fmt::format("one preset ({}), or layers ({}, {})", presets.list(), layer_names.list(), activation_names.list()));
+    term.fail(fmt::format("one preset ({}), or layers ({}, {})", presets.list(), layer_names.list(),
+                          activation_names.list()));
   }
   switch (*kind) {
-    case LayerKind::dense:
-      term.expect(1, 1, "dense(UNITS)");
-      return {.kind = *kind, .width = term.size(0)};
+    case LayerKind::dense: term.expect(1, 1, "dense(UNITS)"); return {.kind = *kind, .width = term.size(0)};
     case LayerKind::convolution:
       term.expect(2, 3, "conv(FILTERS,LENGTH) or conv(FILTERS,LENGTH,STRIDE)");
       return {.kind = *kind, .width = term.size(0), .window = term.size(1), .stride = term.size(2)};
     case LayerKind::average_pool:
-    case LayerKind::max_pool:
-      term.expect(1, 1, term.name + "(LENGTH)");
-      return {.kind = *kind, .window = term.size(0)};
+    case LayerKind::max_pool: term.expect(1, 1, term.name + "(LENGTH)"); return {.kind = *kind, .window = term.size(0)};
     case LayerKind::dropout:
       term.expect(1, 1, "dropout(RATE)");
       if (term.numbers[0] >= 0 && term.numbers[0] < 1) return {.kind = *kind, .dropout_rate = term.numbers[0]};
       term.fail("a rate from 0 to below 1");
-    default:
-      term.expect(0, 0, term.name + " alone");
-      return {.kind = *kind};
+    default: term.expect(0, 0, term.name + " alone"); return {.kind = *kind};
   }
 }
 
@@ -108,7 +106,8 @@ std::string describe(const Layer& layer) {
     case LayerKind::activation: return activation_names.of(layer.activation);
     case LayerKind::dense: return fmt::format("dense({})", layer.width);
     case LayerKind::convolution:
-      return fmt::format("conv({},{}{})", layer.width, layer.window, layer.stride == 1 ? "" : fmt::format(",{}", layer.stride));
+      return fmt::format("conv({},{}{})", layer.width, layer.window,
+                         layer.stride == 1 ? "" : fmt::format(",{}", layer.stride));
     case LayerKind::average_pool:
     case LayerKind::max_pool: return fmt::format("{}({})", layer_names.of(layer.kind), layer.window);
     case LayerKind::dropout: return fmt::format("dropout({})", layer.dropout_rate);
@@ -129,7 +128,8 @@ Network parse_network(std::string_view text) {
     if (network.layers.size() > max_layers) throw UsageError("the network has more than 1,000 layers; use fewer");
     at += term.text.size();
   }
-  if (network.layers.empty()) throw UsageError("the network is empty; name a preset (" + presets.list() + ") or list layers");
+  if (network.layers.empty())
+    throw UsageError("the network is empty; name a preset (" + presets.list() + ") or list layers");
   return network;
 }
 

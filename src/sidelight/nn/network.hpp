@@ -11,10 +11,14 @@ namespace sidelight::nn {
 
 enum class Activation { none, relu, leaky_relu, elu, selu, gelu, silu, tanh, sigmoid };
 
-inline constexpr auto activation_names = make_names<Activation>(
-    "activation", {{"relu", Activation::relu}, {"leaky-relu", Activation::leaky_relu}, {"elu", Activation::elu},
-                   {"selu", Activation::selu}, {"gelu", Activation::gelu}, {"silu", Activation::silu},
-                   {"tanh", Activation::tanh}, {"sigmoid", Activation::sigmoid}});
+inline constexpr auto activation_names = make_names<Activation>("activation", {{"relu", Activation::relu},
+                                                                               {"leaky-relu", Activation::leaky_relu},
+                                                                               {"elu", Activation::elu},
+                                                                               {"selu", Activation::selu},
+                                                                               {"gelu", Activation::gelu},
+                                                                               {"silu", Activation::silu},
+                                                                               {"tanh", Activation::tanh},
+                                                                               {"sigmoid", Activation::sigmoid}});
 
 enum class LayerKind { dense, convolution, batch_norm, average_pool, max_pool, dropout, activation };
 

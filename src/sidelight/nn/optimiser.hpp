@@ -4,7 +4,7 @@
 
 namespace sidelight::nn {
 
-// Adam or, with a weight decay, AdamW. The decay applies to every trained parameter, as in PyTorch.
+// Adam or, with a weight decay, AdamW. Biases and batch normalisation do not decay.
 struct Optimiser {
   double weight_decay = 0;
   double beta1 = 0.9;

@@ -29,17 +29,21 @@ PlannedLayer lay_out(const Layer& layer, Shape input, std::size_t first_paramete
   }
   if (has_weights(layer)) planned.parameters = (planned.fan_in() + 1) * layer.width;
   if (first_parameter + planned.parameters > max_parameters || planned.output.size() > max_parameters) {
-    throw Error(fmt::format("the network needs more than {} parameters or values in a layer for traces this long; "
-                            "start it with a longer pool, or use smaller layers", with_commas(max_parameters)));
+    throw Error(
+        fmt::format("the network needs more than {} parameters or values in a layer for traces this long; "
+                    "start it with a longer pool, or use smaller layers",
+                    with_commas(max_parameters)));
   }
   return planned;
 }
 
 }  // namespace
 
-Plan::Plan(const Network& network, std::size_t samples, std::size_t classes) : initial_weights(network.initial_weights) {
+Plan::Plan(const Network& network, std::size_t samples, std::size_t classes)
+    : initial_weights(network.initial_weights) {
   const auto append = [&](const Layer& layer) {
-    layers.push_back(layers.empty() ? lay_out(layer, {samples, 1}, 0) : lay_out(layer, layers.back().output, parameters()));
+    layers.push_back(layers.empty() ? lay_out(layer, {samples, 1}, 0)
+                                    : lay_out(layer, layers.back().output, parameters()));
   };
   for (const Layer& layer : network.layers) append(layer);
   append({.kind = LayerKind::dense, .width = classes});
@@ -47,13 +51,15 @@ Plan::Plan(const Network& network, std::size_t samples, std::size_t classes) : i
 
 std::size_t Plan::trainable_parameters() const {
   std::size_t count = 0;
-  for (const PlannedLayer& layer : layers) count += layer.kind == LayerKind::batch_norm ? layer.parameters / 2 : layer.parameters;
+  for (const PlannedLayer& layer : layers)
+    count += layer.kind == LayerKind::batch_norm ? layer.parameters / 2 : layer.parameters;
   return count;
 }
 
 std::size_t Plan::multiply_adds() const {
   std::size_t count = 0;
-  for (const PlannedLayer& layer : layers) count += has_weights(layer) ? layer.fan_in() * layer.output.size() : layer.input.size();
+  for (const PlannedLayer& layer : layers)
+    count += has_weights(layer) ? layer.fan_in() * layer.output.size() : layer.input.size();
   return count;
 }
 
@@ -71,7 +77,8 @@ std::vector<float> initial_parameters(const Plan& plan, std::span<const double> 
       std::generate_n(own, layer.fan_in() * layer.width, [&] { return (2 * random.uniform() - 1) * limit; });
     }
   }
-  std::ranges::transform(prior, parameters.end() - plan.classes(), [](double share) { return std::log(std::max(share, 1e-6)); });
+  std::ranges::transform(prior, parameters.end() - plan.classes(),
+                         [](double share) { return std::log(std::max(share, 1e-6)); });
   return parameters;
 }
 

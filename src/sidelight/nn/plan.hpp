@@ -18,8 +18,8 @@ struct Shape {
   std::size_t size() const { return length * channels; }
 };
 
-// A layer with its sizes and its place among the parameters. Their order is Keras's:
-//   dense        weights[input][unit], bias[unit]
+// A layer with its sizes and its place among the parameters. Their order is:
+//   dense        weights[unit][input], bias[unit]
 //   convolution  weights[tap][channel][filter], bias[filter]
 //   batch_norm   gain, shift, running mean and running variance, each [channel]
 struct PlannedLayer : Layer {

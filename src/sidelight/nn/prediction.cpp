@@ -10,8 +10,8 @@ std::size_t rows_per_call(const Plan& plan, std::size_t batch_size) {
   return std::max<std::size_t>(rows / batch_size, 1) * batch_size;
 }
 
-void predict_pieces(cpu::Engine& engine, const Plan& plan, const Inputs& inputs, std::size_t batch_size, const Runtime& runtime,
-                    const std::function<void(std::size_t first, std::span<const float>)>& use) {
+void predict_pieces(cpu::Engine& engine, const Plan& plan, const Inputs& inputs, std::size_t batch_size,
+                    const Runtime& runtime, const std::function<void(std::size_t first, std::span<const float>)>& use) {
   const std::size_t piece = rows_per_call(plan, batch_size);
   std::vector<float> out;
   for (std::size_t first = 0; first < inputs.rows.count; first += piece) {
@@ -30,8 +30,9 @@ std::vector<float> predict(const Plan& plan, std::span<const float> parameters, 
   std::vector<float> all;
   all.reserve(traces.traces().size() * plan.classes());
   traces.in_order([&](const Window& window) {
-    predict_pieces(engine, plan, {window.rows, standardisation}, options.batch_size, runtime,
-                   [&](std::size_t, std::span<const float> piece) { all.insert(all.end(), piece.begin(), piece.end()); });
+    predict_pieces(
+        engine, plan, {window.rows, standardisation}, options.batch_size, runtime,
+        [&](std::size_t, std::span<const float> piece) { all.insert(all.end(), piece.begin(), piece.end()); });
   });
   return all;
 }

@@ -9,13 +9,13 @@
 
 namespace sidelight::nn {
 
-// How many rows, in whole batches, to give an engine at once, so that a job hears of progress and can be stopped several
-// times a second.
+// How many rows, in whole batches, to give an engine at once, so that a job hears of progress and can be stopped
+// several times a second.
 std::size_t rows_per_call(const Plan& plan, std::size_t batch_size);
 
 // Calls use(position in the window, log-probabilities as [row][class]) for one piece of a window after another.
-void predict_pieces(cpu::Engine& engine, const Plan& plan, const Inputs& inputs, std::size_t batch_size, const Runtime& runtime,
-                    const std::function<void(std::size_t first, std::span<const float>)>& use);
+void predict_pieces(cpu::Engine& engine, const Plan& plan, const Inputs& inputs, std::size_t batch_size,
+                    const Runtime& runtime, const std::function<void(std::size_t first, std::span<const float>)>& use);
 
 // The log-probabilities of every trace, as [trace][class].
 std::vector<float> predict(const Plan& plan, std::span<const float> parameters, const Standardisation& standardisation,

@@ -32,23 +32,19 @@ class Learner {
 
   void learn(const Window& window, std::span<const std::uint32_t> order) {
     const TrainingOptions& options = course_.options;
-    const double all_rows = options.epochs * task_.training_labels.size();
-    const std::size_t piece = rows_per_call(course_.plan, options.batch_size);
-    std::vector<std::uint8_t> labels;
-    std::vector<double> rates;
+
+    // About 16 samples of the weights in an epoch, but never so often that taking them costs much.
+    const std::size_t steps = std::max<std::size_t>(task_.training_labels.size() / options.batch_size / 16, 4);
+    const std::size_t piece = steps * options.batch_size;
     for (std::size_t first = 0; first < order.size(); first += piece) {
       const auto rows = order.subspan(first, std::min(piece, order.size() - first));
-      labels.resize(rows.size());
-      std::ranges::transform(rows, labels.begin(), [&](std::uint32_t row) { return task_.training_labels[window.positions[row]]; });
-      rates.clear();
-      for (std::size_t row = 0; row < rows.size(); row += options.batch_size) {
-        rates.push_back(options.learning_rate * rate_factor(options.schedule, (rows_seen_ + row) / all_rows));
-      }
-      sums_.training_loss += engine_.train({window.rows, course_.data.standardisation}, {rows, labels}, rates);
-      rows_seen_ += rows.size();
-      course_.runtime.progress(course_.stage, course_.rows_done += rows.size(), course_.total_rows);
+      take_steps(window, rows);
+      if (options.average_weights) add_to_average(rows.size());
     }
   }
+
+  // The averaged weights stand in for the engine's own from here to the end of the epoch.
+  void begin_validation() { swap_average(); }
 
   void validate(const Window& window) {
     const std::vector<double>& prior = task_.natural_prior;
@@ -59,25 +55,30 @@ class Learner {
         sums_.kl_divergence -= std::transform_reduce(prior.begin(), prior.end(), own.begin(), 0.0);
       }
     };
-    predict_pieces(engine_, course_.plan, {window.rows, course_.data.standardisation}, course_.options.batch_size, course_.runtime, add);
+    predict_pieces(engine_, course_.plan, {window.rows, course_.data.standardisation}, course_.options.batch_size,
+                   course_.runtime, add);
   }
 
   void end_epoch() {
     // Equation 7 in the form of equation 9: the cross entropy from the prior to the output, less the prior's entropy.
     double entropy = 0;
     for (const double share : task_.natural_prior) entropy -= share > 0 ? share * std::log(share) : 0;
-    const Epoch epoch{sums_.training_loss / task_.training_labels.size(), sums_.validation_loss / task_.validation_labels.size(),
+    const Epoch epoch{sums_.training_loss / task_.training_labels.size(),
+                      sums_.validation_loss / task_.validation_labels.size(),
                       sums_.kl_divergence / task_.validation_labels.size() - entropy};
     sums_ = {};
     result_.history.push_back(epoch);
     if (!std::isfinite(epoch.training_loss + epoch.validation_loss + epoch.kl_divergence)) {
       throw Error(course_.data.training.traces().file(),
-                  fmt::format("training diverged in epoch {}; lower --learning-rate from {}", result_.history.size(), course_.options.learning_rate));
+                  fmt::format("training diverged in epoch {}; lower --learning-rate from {}", result_.history.size(),
+                              course_.options.learning_rate.value_or(0)));
     }
     if (result_.best_epoch == 0 || epoch.validation_loss < result_.history[result_.best_epoch - 1].validation_loss) {
       result_.best_epoch = result_.history.size();
       result_.parameters.assign(engine_.parameters().begin(), engine_.parameters().end());
     }
+    swap_average();
+    rows_averaged_ = 0;
   }
 
   TrainedNetwork finish() { return std::move(result_); }
@@ -87,11 +88,49 @@ class Learner {
       : course_(course),
         task_(task),
         engine_(course.plan, initial_parameters(course.plan, task.natural_prior, seed),
-                {course.options.batch_size, threads, seed, course.options.optimiser}) {}
+                {course.options.batch_size, threads, seed, {.weight_decay = course.options.weight_decay.value_or(0)}}),
+        threads_(course.plan.parameters() > 100'000 ? threads : 1),
+        average_(course.options.average_weights ? course.plan.parameters() : 0) {}
+
+  void take_steps(const Window& window, std::span<const std::uint32_t> order) {
+    const TrainingOptions& options = course_.options;
+    const double all_rows = options.epochs * task_.training_labels.size();
+    const std::size_t piece = rows_per_call(course_.plan, options.batch_size);
+    std::vector<std::uint8_t> labels;
+    std::vector<double> rates;
+    for (std::size_t first = 0; first < order.size(); first += piece) {
+      const auto rows = order.subspan(first, std::min(piece, order.size() - first));
+      labels.resize(rows.size());
+      std::ranges::transform(rows, labels.begin(),
+                             [&](std::uint32_t row) { return task_.training_labels[window.positions[row]]; });
+      rates.clear();
+      for (std::size_t row = 0; row < rows.size(); row += options.batch_size) {
+        rates.push_back(options.learning_rate.value_or(0) *
+                        rate_factor(options.schedule, (rows_seen_ + row) / all_rows));
+      }
+      sums_.training_loss += engine_.train({window.rows, course_.data.standardisation}, {rows, labels}, rates);
+      rows_seen_ += rows.size();
+      course_.runtime.progress(course_.stage, course_.rows_done += rows.size(), course_.total_rows);
+    }
+  }
+
+  void add_to_average(std::size_t rows) {
+    rows_averaged_ += rows;
+    const float share = static_cast<float>(rows) / rows_averaged_;
+    const std::span<const float> latest = engine_.parameters();
+    parallel_shares(threads_, latest.size(), [&](Share part) {
+      for (std::size_t i = part.first; i < part.last; ++i) average_[i] += share * (latest[i] - average_[i]);
+    });
+  }
+
+  void swap_average() { std::ranges::swap_ranges(average_.span(), engine_.parameters()); }
 
   Course& course_;
   const Task& task_;
   cpu::Engine engine_;
+  int threads_;
+  Buffer<float> average_;
+  std::size_t rows_averaged_ = 0;
   std::size_t rows_seen_ = 0;
   Epoch sums_;
   TrainedNetwork result_;
@@ -103,7 +142,8 @@ void train_together(Course& course, std::span<const Task> tasks, std::vector<Tra
   const bool small = course.plan.multiply_adds() * course.options.batch_size < 2'000'000;
   const bool side_by_side = tasks.size() > 1 && (small || tasks.size() >= static_cast<std::size_t>(threads));
   std::vector<std::unique_ptr<Learner>> learners;
-  for (const Task& task : tasks) learners.push_back(std::make_unique<Learner>(course, task, side_by_side ? 1 : threads));
+  for (const Task& task : tasks)
+    learners.push_back(std::make_unique<Learner>(course, task, side_by_side ? 1 : threads));
   const auto each_learner = [&](auto work) {
     parallel_for(side_by_side ? threads : 1, learners.size(), [&](std::size_t i) { work(*learners[i]); });
   };
@@ -117,7 +157,9 @@ void train_together(Course& course, std::span<const Task> tasks, std::vector<Tra
       random.shuffle(std::span(order), order.size());
       each_learner([&](Learner& learner) { learner.learn(window, order); });
     });
-    course.data.validation.in_order([&](const Window& window) { each_learner([&](Learner& learner) { learner.validate(window); }); });
+    for (const auto& learner : learners) learner->begin_validation();
+    course.data.validation.in_order(
+        [&](const Window& window) { each_learner([&](Learner& learner) { learner.validate(window); }); });
     for (const auto& learner : learners) learner->end_epoch();
   }
   for (const auto& learner : learners) results.push_back(learner->finish());
@@ -125,13 +167,27 @@ void train_together(Course& course, std::span<const Task> tasks, std::vector<Tra
 
 }  // namespace
 
+TrainingOptions TrainingOptions::resolved(const Plan& plan, std::size_t training_traces) const {
+  TrainingOptions chosen = *this;
+  chosen.batch_size = std::min(batch_size, training_traces);
+  // The field's small networks are published with 0.005. Adam moves every weight by about the rate, so a larger network
+  // needs a lower one to move as far in all.
+  chosen.learning_rate =
+      learning_rate.value_or(5e-3 * std::min(std::sqrt(50'000.0 / plan.trainable_parameters()), 1.0));
+  // Decay acts as a prior on the weights, which counts for less as traces are added. At 1.5 times this, weak masked
+  // leaks are still learned; at twice this, some are not.
+  chosen.weight_decay = weight_decay.value_or(std::min(std::pow(2000.0 / training_traces, 2.0 / 3), 3.0));
+  return chosen;
+}
+
 std::vector<TrainedNetwork> train(const Plan& plan, TrainingData& data, std::span<const Task> tasks,
                                   const TrainingOptions& options, const Runtime& runtime, std::string_view stage) {
-  TrainingOptions fitted = options;
-  fitted.batch_size = std::min(options.batch_size, data.training.traces().size());
+  const TrainingOptions fitted = options.resolved(plan, data.training.traces().size());
   Course course{plan, data, fitted, runtime, stage, tasks.size() * options.epochs * data.training.traces().size()};
   // Networks may take a quarter as much memory again as the traces, in whole rounds of the threads.
-  std::size_t together = std::max<std::size_t>(runtime.memory / 4 / cpu::Engine::bytes_needed(plan, fitted.batch_size), 1);
+  std::size_t together = std::max<std::size_t>(
+      runtime.memory / 4 / (cpu::Engine::bytes_needed(plan, fitted.batch_size) + 2 * plan.parameters() * sizeof(float)),
+      1);
   if (together > static_cast<std::size_t>(runtime.threads)) together -= together % runtime.threads;
   std::vector<TrainedNetwork> results;
   for (std::size_t first = 0; first < tasks.size(); first += together) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -14,11 +15,17 @@ namespace sidelight::nn {
 struct TrainingOptions {
   std::size_t epochs = 50;
   std::size_t batch_size = 50;
-  // The peak, under a schedule.
-  double learning_rate = 5e-3;
+  // The peak, under a schedule. If absent, it follows from the size of the network.
+  std::optional<double> learning_rate{};
   Schedule schedule = Schedule::constant;
-  Optimiser optimiser{};
+  // Zero for Adam. If absent, it follows from the number of traces.
+  std::optional<double> weight_decay{};
+  // Whether an epoch's network is the mean of the weights over that epoch, which is less noisy than the last of them.
+  bool average_weights = true;
   std::uint64_t seed = 0;
+
+  // The same, with every choice made.
+  TrainingOptions resolved(const Plan& plan, std::size_t training_traces) const;
 };
 
 // Losses and the divergence are means over traces, in nats.
@@ -57,6 +64,7 @@ struct TrainedNetwork {
 // Trains one network for each task, and keeps of each the epoch with the lowest validation loss. Tasks share each pass
 // over the traces, and run side by side where there are enough of them to fill the threads.
 std::vector<TrainedNetwork> train(const Plan& plan, TrainingData& data, std::span<const Task> tasks,
-                                  const TrainingOptions& options, const Runtime& runtime, std::string_view stage = "Training");
+                                  const TrainingOptions& options, const Runtime& runtime,
+                                  std::string_view stage = "Training");
 
 }  // namespace sidelight::nn

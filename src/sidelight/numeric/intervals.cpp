@@ -14,7 +14,9 @@ namespace {
 constexpr double z95 = 1.959963984540054;
 
 // Curves have thousands of points, and Boost would compute each in long double.
-using Normal = boost::math::normal_distribution<double, boost::math::policies::policy<boost::math::policies::promote_double<false>>>;
+using Normal =
+    boost::math::normal_distribution<double,
+                                     boost::math::policies::policy<boost::math::policies::promote_double<false>>>;
 
 }  // namespace
 
@@ -30,7 +32,8 @@ Estimate widen_for_overlap(const Estimate& within_set, double share_drawn) {
     if (rate <= 0 || rate >= 1) return rate;
     return cdf(Normal(), std::sqrt(1 - share_drawn) * quantile(Normal(), rate) + side * z95 * std::sqrt(share_drawn));
   };
-  return {within_set.value, std::min(widen(within_set.low, -1), within_set.value), std::max(widen(within_set.high, 1), within_set.value)};
+  return {within_set.value, std::min(widen(within_set.low, -1), within_set.value),
+          std::max(widen(within_set.high, 1), within_set.value)};
 }
 
 Estimate mean_interval(std::span<const double> values) {

@@ -16,8 +16,8 @@ namespace {
 
 // A plain loop, which the compiler vectorises for each instruction set.
 template <typename T>
-void add_row(const T* HWY_RESTRICT row, std::size_t columns, const double* HWY_RESTRICT origin, double* HWY_RESTRICT sums,
-             double* HWY_RESTRICT squares) {
+void add_row(const T* HWY_RESTRICT row, std::size_t columns, const double* HWY_RESTRICT origin,
+             double* HWY_RESTRICT sums, double* HWY_RESTRICT squares) {
   for (std::size_t i = 0; i < columns; ++i) {
     const double deviation = as_double(row[i]) - origin[i];
     sums[i] += deviation;
@@ -27,7 +27,8 @@ void add_row(const T* HWY_RESTRICT row, std::size_t columns, const double* HWY_R
 
 void add_rows(const Rows& rows, std::size_t columns, const double* origin, double* sums, double* squares) {
   rows.visit([&](auto numbers) HWY_ATTR {
-    for (std::size_t row = 0; row < rows.count; ++row) add_row(&numbers[row * rows.width], columns, origin, sums, squares);
+    for (std::size_t row = 0; row < rows.count; ++row)
+      add_row(&numbers[row * rows.width], columns, origin, sums, squares);
   });
 }
 

@@ -16,10 +16,16 @@ namespace sidelight {
 enum class NumberType { int8, uint8, int16, uint16, int32, uint32, int64, uint64, float16, float32, float64 };
 
 inline constexpr auto number_type_names = make_names<NumberType>("number type", {{"int8", NumberType::int8},
-    {"uint8", NumberType::uint8}, {"int16", NumberType::int16}, {"uint16", NumberType::uint16},
-    {"int32", NumberType::int32}, {"uint32", NumberType::uint32}, {"int64", NumberType::int64},
-    {"uint64", NumberType::uint64}, {"float16", NumberType::float16}, {"float32", NumberType::float32},
-    {"float64", NumberType::float64}});
+                                                                                 {"uint8", NumberType::uint8},
+                                                                                 {"int16", NumberType::int16},
+                                                                                 {"uint16", NumberType::uint16},
+                                                                                 {"int32", NumberType::int32},
+                                                                                 {"uint32", NumberType::uint32},
+                                                                                 {"int64", NumberType::int64},
+                                                                                 {"uint64", NumberType::uint64},
+                                                                                 {"float16", NumberType::float16},
+                                                                                 {"float32", NumberType::float32},
+                                                                                 {"float64", NumberType::float64}});
 
 // Calls visitor(T{}) with the C++ type that `type` stands for.
 template <typename Visitor>

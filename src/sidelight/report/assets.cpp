@@ -1,9 +1,9 @@
 #include "sidelight/report/assets.hpp"
 
 // The assembler takes in each file whole; as an array in C++, plotly's 5 MB would be slow to compile.
-#define SIDELIGHT_EMBED(name, file)                                                                   \
+#define SIDELIGHT_EMBED(name, file)                                                             \
   asm(".pushsection .rodata\nsidelight_" #name ": .incbin \"" file "\"\n.byte 0\n.popsection"); \
-  extern "C" [[gnu::visibility("hidden")]] const char sidelight_##name[];                             \
+  extern "C" [[gnu::visibility("hidden")]] const char sidelight_##name[];                       \
   std::string_view sidelight::assets::name() { return sidelight_##name; }
 
 // NOLINTBEGIN(modernize-avoid-c-arrays)

@@ -10,7 +10,8 @@ namespace {
 std::string traces_cell(const RankCurve& curve) {
   const auto [value, low, high] = curve.traces_to_90();
   if (!value) return "over " + with_commas(curve.traces.back());
-  return fmt::format("{} ({} to {})", with_commas(*value), with_commas(low.value_or(*value)), high ? with_commas(*high) : "?");
+  return fmt::format("{} ({} to {})", with_commas(*value), with_commas(low.value_or(*value)),
+                     high ? with_commas(*high) : "?");
 }
 
 }  // namespace
@@ -28,8 +29,10 @@ TextTable byte_table(const Evaluation& evaluation) {
       continue;
     }
     const Estimate& bits = byte.measurement->perceived_information;
-    row.insert(row.end(), {fmt::format("{}", byte.rank.value_or(0)), traces_cell(byte.measurement->curve(evaluation.options.likelihood)),
-                           fmt::format("{:.4f} ± {:.4f}", bits.value, bits.high - bits.value), finding_names.of(byte.finding)});
+    row.insert(
+        row.end(),
+        {fmt::format("{}", byte.rank.value_or(0)), traces_cell(byte.measurement->curve(evaluation.options.likelihood)),
+         fmt::format("{:.4f} ± {:.4f}", bits.value, bits.high - bits.value), finding_names.of(byte.finding)});
   }
   return table;
 }
@@ -38,7 +41,8 @@ std::string key_line(const Evaluation& evaluation) {
   if (!evaluation.key || !evaluation.round_key) return {};
   if (evaluation.key->find_first_not_of('?') == std::string::npos) return *evaluation.round_key + " (last round key)";
   if (!evaluation.key_confirmed) return *evaluation.key;
-  return *evaluation.key + (*evaluation.key_confirmed ? " (confirmed by a plaintext and its ciphertext)" : " (wrong: it does not give the ciphertexts)");
+  return *evaluation.key + (*evaluation.key_confirmed ? " (confirmed by a plaintext and its ciphertext)"
+                                                      : " (wrong: it does not give the ciphertexts)");
 }
 
 }  // namespace sidelight

@@ -112,15 +112,25 @@ Json document_of(const Evaluation& evaluation, const RunRecord& run) {
                 {"leakage", leakage_names.of(evaluation.model.leakage())},
                 {"likelihood", likelihood_names.of(evaluation.options.likelihood)}};
   add_traces_to_90(document, evaluation.traces_to_90());
-  document["attack"] = {{"file", set.file}, {"first_trace", set.first}, {"traces", set.traces}, {"shift", set.shift},
-                        {"key_known", set.key_known}, {"key_varies", set.key_varies}, {"simulation", or_null(set.simulation)},
-                        {"draws", evaluation.options.draws.count}, {"seed", evaluation.options.draws.seed}};
-  document["run"] = {{"command", run.command}, {"sidelight_version", version}, {"threads", run.threads},
-                     {"memory_mb", run.memory >> 20U}, {"kernels", instruction_set_names.of(instruction_set())}};
+  document["attack"] = {{"file", set.file},
+                        {"first_trace", set.first},
+                        {"traces", set.traces},
+                        {"shift", set.shift},
+                        {"key_known", set.key_known},
+                        {"key_varies", set.key_varies},
+                        {"simulation", or_null(set.simulation)},
+                        {"draws", evaluation.options.draws.count},
+                        {"seed", evaluation.options.draws.seed}};
+  document["run"] = {{"command", run.command},
+                     {"sidelight_version", version},
+                     {"threads", run.threads},
+                     {"memory_mb", run.memory >> 20U},
+                     {"kernels", instruction_set_names.of(instruction_set())}};
   document["model"] = manifest_of(evaluation.model);
   document["all_bytes"] = nullptr;
   if (evaluation.all_bytes) add_success(document["all_bytes"], *evaluation.all_bytes);
-  for (const ByteResult& byte : evaluation.bytes) document["bytes"].push_back(entry_of(byte, evaluation.options.likelihood));
+  for (const ByteResult& byte : evaluation.bytes)
+    document["bytes"].push_back(entry_of(byte, evaluation.options.likelihood));
   return document;
 }
 

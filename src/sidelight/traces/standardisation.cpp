@@ -41,7 +41,9 @@ HWY_INLINE auto load_standard(const T* row, const Real* mean, const Real* scale,
 template <typename T, typename Real>
 HWY_INLINE void standardise_row(const T* HWY_RESTRICT row, std::size_t samples, const Real* HWY_RESTRICT mean,
                                 const Real* HWY_RESTRICT scale, bool halve, float* HWY_RESTRICT out) {
-  const auto one = [&](std::size_t i) { return static_cast<float>((static_cast<Real>(as_double(row[i])) - mean[i]) * scale[i]); };
+  const auto one = [&](std::size_t i) {
+    return static_cast<float>((static_cast<Real>(as_double(row[i])) - mean[i]) * scale[i]);
+  };
   const std::size_t outputs = halve ? samples / 2 : samples;
   const std::size_t lanes = hn::Lanes(floats);
   bool done = false;
@@ -76,7 +78,8 @@ HWY_NOINLINE void standardise_rows(const T* rows, std::size_t samples, std::span
   const std::size_t prefetched = std::min<std::size_t>(samples, 1024 / sizeof(T));
   for (std::size_t i = 0; i < chosen.size(); ++i) {
     if (i + rows_ahead < chosen.size()) {
-      for (std::size_t at = 0; at < prefetched; at += 64 / sizeof(T)) hwy::Prefetch(rows + chosen[i + rows_ahead] * samples + at);
+      for (std::size_t at = 0; at < prefetched; at += 64 / sizeof(T))
+        hwy::Prefetch(rows + chosen[i + rows_ahead] * samples + at);
     }
     standardise_row(rows + chosen[i] * samples, samples, mean, scale, halve, out + i * (halve ? samples / 2 : samples));
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <hwy/aligned_allocator.h>
+
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -27,8 +29,8 @@ class Standardisation {
  private:
   std::vector<double> mean_;
   std::vector<double> scale_;
-  std::vector<float> narrow_mean_;
-  std::vector<float> narrow_scale_;
+  hwy::AlignedVector<float> narrow_mean_;
+  hwy::AlignedVector<float> narrow_scale_;
 };
 
 // How far other traces lie from those of the fit: the root mean square, over samples, of the difference between the two

@@ -27,12 +27,15 @@ TraceFile open_by_content(const std::filesystem::path& path) {
 
 TraceFile open_traces(const std::filesystem::path& path, const SideFiles& side_files) {
   TraceFile opened = open_by_content(path);
-  for (const auto& [name, side] : {std::pair{"plaintext", side_files.plaintexts},
-                                   std::pair{"ciphertext", side_files.ciphertexts}, std::pair{"key", side_files.keys}}) {
+  for (const auto& [name, side] :
+       {std::pair{"plaintext", side_files.plaintexts}, std::pair{"ciphertext", side_files.ciphertexts},
+        std::pair{"key", side_files.keys}}) {
     if (side.empty()) continue;
     if (opened.attack_traces) {
-      throw Error(path.string(), "has separate profiling and attack groups, which one side file cannot describe; "
-                                 "put each group's " + std::string(name) + "s in its metadata");
+      throw Error(path.string(),
+                  "has separate profiling and attack groups, which one side file cannot describe; "
+                  "put each group's " +
+                      std::string(name) + "s in its metadata");
     }
     opened.traces.add_field(name, {open_npy(std::make_shared<const InputFile>(side), name), side.string()});
   }

@@ -12,12 +12,25 @@
 namespace sidelight {
 namespace {
 
-constexpr auto other_spellings = make_names<std::string_view>(
-    "field", {{"plaintext", "plaintext"}, {"plain", "plaintext"}, {"pt", "plaintext"}, {"ptext", "plaintext"},
-              {"textin", "plaintext"}, {"input", "plaintext"}, {"ciphertext", "ciphertext"}, {"cipher", "ciphertext"},
-              {"ct", "ciphertext"}, {"ctext", "ciphertext"}, {"textout", "ciphertext"}, {"output", "ciphertext"},
-              {"key", "key"}, {"knownkey", "key"}, {"keylist", "key"}, {"trace", "traces"}, {"wave", "traces"},
-              {"waveform", "traces"}, {"sample", "traces"}});
+constexpr auto other_spellings = make_names<std::string_view>("field", {{"plaintext", "plaintext"},
+                                                                        {"plain", "plaintext"},
+                                                                        {"pt", "plaintext"},
+                                                                        {"ptext", "plaintext"},
+                                                                        {"textin", "plaintext"},
+                                                                        {"input", "plaintext"},
+                                                                        {"ciphertext", "ciphertext"},
+                                                                        {"cipher", "ciphertext"},
+                                                                        {"ct", "ciphertext"},
+                                                                        {"ctext", "ciphertext"},
+                                                                        {"textout", "ciphertext"},
+                                                                        {"output", "ciphertext"},
+                                                                        {"key", "key"},
+                                                                        {"knownkey", "key"},
+                                                                        {"keylist", "key"},
+                                                                        {"trace", "traces"},
+                                                                        {"wave", "traces"},
+                                                                        {"waveform", "traces"},
+                                                                        {"sample", "traces"}});
 
 // The position of the first NaN or infinity, or the size if there is none.
 template <typename T>
@@ -43,7 +56,9 @@ bool ByteRows::varies(std::size_t column) const {
   return false;
 }
 
-bool ByteRows::varies() const { return !std::ranges::equal(std::span(bytes).subspan(width), std::span(bytes).first(bytes.size() - width)); }
+bool ByteRows::varies() const {
+  return !std::ranges::equal(std::span(bytes).subspan(width), std::span(bytes).first(bytes.size() - width));
+}
 
 std::string standard_name(std::string_view name) {
   std::string word = lower_case(name);

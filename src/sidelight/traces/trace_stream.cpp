@@ -36,7 +36,8 @@ void TraceStream::pass(std::vector<std::uint32_t> blocks, const Visitor& visit) 
   // Windows of equal size, so that the last is as well mixed as the others.
   const std::size_t windows = divide_up(blocks.size(), window_blocks_);
   for (std::size_t i = 0; i < windows; ++i) {
-    const std::span chosen(blocks.data() + blocks.size() * i / windows, blocks.data() + blocks.size() * (i + 1) / windows);
+    const std::span chosen(blocks.data() + blocks.size() * i / windows,
+                           blocks.data() + blocks.size() * (i + 1) / windows);
     std::ranges::sort(chosen);
     if (!std::ranges::equal(chosen, loaded_blocks_)) load(chosen);
     visit({{buffer_.data(), traces_.type(), positions_.size(), traces_.samples()}, positions_});

@@ -64,15 +64,19 @@ void assemble_key(Evaluation& evaluation, const KnownTraces& known) {
 }  // namespace
 
 std::vector<float> predict(const Predictor& predictor, TraceStream& traces, const Runtime& runtime) {
-  std::vector<float> log_probabilities = nn::predict(predictor.plan(), predictor.trained.parameters, predictor.standardisation, traces, runtime);
+  std::vector<float> log_probabilities =
+      nn::predict(predictor.plan(), predictor.trained.parameters, predictor.standardisation, traces, runtime);
   if (!std::ranges::all_of(log_probabilities, [](float value) { return std::isfinite(value); })) {
-    throw Error(traces.traces().file(), "has values so far from the profiling traces that the network overflows; capture both in the same units");
+    throw Error(
+        traces.traces().file(),
+        "has values so far from the profiling traces that the network overflows; capture both in the same units");
   }
   predictor.prior.smooth(log_probabilities);
   return log_probabilities;
 }
 
-Evaluation score(Model model, const KnownTraces& known, TraceStream& traces, const ScoringOptions& options, const Runtime& runtime) {
+Evaluation score(Model model, const KnownTraces& known, TraceStream& traces, const ScoringOptions& options,
+                 const Runtime& runtime) {
   const TraceSet& set = known.traces();
   const AttackSet attack_set{.file = set.file(),
                              .first = set.first(),
@@ -98,12 +102,15 @@ Evaluation score(Model model, const KnownTraces& known, TraceStream& traces, con
 Evaluation attack(Model model, const TraceInput& input, const ScoringOptions& options, const Runtime& runtime) {
   const TraceFile file = open_traces(input.file, input.side_files);
   if (file.traces.samples() != model.samples()) {
-    throw Error(input.file.string(), fmt::format("its traces have {} samples and the model takes {}; cut them to the window that was profiled",
-                                                 file.traces.samples(), model.samples()));
+    throw Error(
+        input.file.string(),
+        fmt::format("its traces have {} samples and the model takes {}; cut them to the window that was profiled",
+                    file.traces.samples(), model.samples()));
   }
   KnownTraces known(attack_part(file, input.attack_traces), model.leakage(), input.key);
   if (!input.attack_traces && continues_profiling(model, known)) {
-    known = KnownTraces(attack_part(file, known.traces().size() - model.provenance.profiling_traces()), model.leakage(), input.key);
+    known = KnownTraces(attack_part(file, known.traces().size() - model.provenance.profiling_traces()), model.leakage(),
+                        input.key);
   }
   check_key_applies(input, {&known});
   TraceStream traces(known.traces(), runtime.memory, runtime);

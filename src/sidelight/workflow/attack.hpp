@@ -12,6 +12,7 @@ Evaluation attack(Model model, const TraceInput& input, const ScoringOptions& op
 std::vector<float> predict(const Predictor& predictor, TraceStream& traces, const Runtime& runtime);
 
 // Everything in an evaluation but its findings and verdict.
-Evaluation score(Model model, const KnownTraces& known, TraceStream& traces, const ScoringOptions& options, const Runtime& runtime);
+Evaluation score(Model model, const KnownTraces& known, TraceStream& traces, const ScoringOptions& options,
+                 const Runtime& runtime);
 
 }  // namespace sidelight

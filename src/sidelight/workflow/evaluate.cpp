@@ -10,11 +10,12 @@ namespace {
 
 constexpr std::size_t most_default_attack_traces = 50'000;
 
-// With one key for profiling and attack, a label is a function of the known text, and a model can learn it from a device
-// that leaks only that text. It could then learn the labels of a wrong key just as well; this measures how well.
+// With one key for profiling and attack, a label is a function of the known text, and a model can learn it from a
+// device that leaks only that text. It could then learn the labels of a wrong key just as well; this measures how well.
 class OneKeyControl {
  public:
-  OneKeyControl(Evaluation& evaluation, Profiler& profiler, const KnownTraces& attacked, TraceStream& traces, const Runtime& runtime)
+  OneKeyControl(Evaluation& evaluation, Profiler& profiler, const KnownTraces& attacked, TraceStream& traces,
+                const Runtime& runtime)
       : evaluation_(evaluation), profiler_(profiler), attacked_(attacked), traces_(traces), runtime_(runtime) {}
 
   void operator()(std::span<const std::size_t> places, std::size_t count) const {
@@ -42,7 +43,8 @@ class OneKeyControl {
   // Chosen on validation traces, so that the attack traces still choose nothing.
   std::vector<std::uint8_t> rivals(const Predictor& predictor) const {
     const std::vector<float> log_probabilities = predict(predictor, profiler_.validation_traces(), runtime_);
-    const KeyScores scores(log_probabilities, predictor.prior, Likelihood::key, predictor.target, profiler_.validation_texts());
+    const KeyScores scores(log_probabilities, predictor.prior, Likelihood::key, predictor.target,
+                           profiler_.validation_texts());
     return closest_rivals(predictor.fixed_key_byte.value(), scores.totals(), most_wrong_keys);
   }
 
@@ -55,10 +57,12 @@ class OneKeyControl {
 
 }  // namespace
 
-Evaluation evaluate(const TraceInput& input, const ProfileOptions& profiling, const ScoringOptions& scoring, const Runtime& runtime) {
+Evaluation evaluate(const TraceInput& input, const ProfileOptions& profiling, const ScoringOptions& scoring,
+                    const Runtime& runtime) {
   const TraceFile file = open_traces(input.file, input.side_files);
   std::optional<std::size_t> attack_traces = input.attack_traces;
-  if (!attack_traces && !file.attack_traces) attack_traces = std::min(file.traces.size() / 5, most_default_attack_traces);
+  if (!attack_traces && !file.attack_traces)
+    attack_traces = std::min(file.traces.size() / 5, most_default_attack_traces);
   const KnownTraces profiled(profiling_part(file, attack_traces), profiling.leakage, input.key);
   const KnownTraces attacked(attack_part(file, attack_traces), profiling.leakage, input.key);
   check_key_applies(input, {&profiled, &attacked});

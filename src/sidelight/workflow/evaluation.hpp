@@ -30,9 +30,11 @@ enum class Finding {
   untestable,
 };
 
-inline constexpr auto finding_names = make_names<Finding>(
-    "finding", {{"not measured", Finding::not_measured}, {"no information", Finding::no_information}, {"leaks", Finding::leaks},
-                {"not beyond the text", Finding::not_beyond_text}, {"untestable", Finding::untestable}});
+inline constexpr auto finding_names = make_names<Finding>("finding", {{"not measured", Finding::not_measured},
+                                                                      {"no information", Finding::no_information},
+                                                                      {"leaks", Finding::leaks},
+                                                                      {"not beyond the text", Finding::not_beyond_text},
+                                                                      {"untestable", Finding::untestable}});
 
 // What can be said of a byte only by someone who knows the key.
 struct Measurement {
@@ -43,7 +45,9 @@ struct Measurement {
   RankCurve key_curve;
   RankCurve label_curve;
 
-  const RankCurve& curve(Likelihood likelihood) const { return likelihood == Likelihood::key ? key_curve : label_curve; }
+  const RankCurve& curve(Likelihood likelihood) const {
+    return likelihood == Likelihood::key ? key_curve : label_curve;
+  }
 };
 
 struct ByteResult {
@@ -59,8 +63,9 @@ struct ByteResult {
 
 enum class Verdict { leakage_found, no_leakage_found, inconclusive };
 
-inline constexpr auto verdict_names = make_names<Verdict>(
-    "verdict", {{"leakage found", Verdict::leakage_found}, {"no leakage found", Verdict::no_leakage_found}, {"inconclusive", Verdict::inconclusive}});
+inline constexpr auto verdict_names = make_names<Verdict>("verdict", {{"leakage found", Verdict::leakage_found},
+                                                                      {"no leakage found", Verdict::no_leakage_found},
+                                                                      {"inconclusive", Verdict::inconclusive}});
 
 // What is known of the attack traces.
 struct AttackSet {

@@ -29,7 +29,8 @@ void take_fingerprints(const ByteRows& texts, TraceStream& traces, std::vector<s
   traces.in_order([&](const Window& window) {
     for (std::size_t row = 0; row < window.rows.count; ++row) {
       const std::size_t position = window.positions[row];
-      if (position % step == 0 || position + 1 == count) fingerprints.push_back(fingerprint(texts.row(position), window.rows.slice(row, 1)));
+      if (position % step == 0 || position + 1 == count)
+        fingerprints.push_back(fingerprint(texts.row(position), window.rows.slice(row, 1)));
     }
   });
 }
@@ -48,7 +49,8 @@ bool overlaps_profiling(const Model& model, const ByteRows& texts, TraceStream& 
   bool found = false;
   traces.in_order([&](const Window& window) {
     for (std::size_t row = 0; row < window.rows.count && !found; ++row) {
-      found = std::ranges::binary_search(known, fingerprint(texts.row(window.positions[row]), window.rows.slice(row, 1)));
+      found =
+          std::ranges::binary_search(known, fingerprint(texts.row(window.positions[row]), window.rows.slice(row, 1)));
     }
   });
   return found;

@@ -25,17 +25,21 @@ ByteRows read_texts(const TraceSet& traces, Leakage leakage) {
   const std::size_t width = field_width(traces, name);
   if (width == 0) {
     const bool other_round = !is_last_round(leakage) && field_width(traces, "ciphertext") > 0;
-    throw Error(traces.file(), fmt::format("has no {0}s, which the {1} model needs; give them with --{0}s FILE{2}", name,
-                                           leakage_names.of(leakage), other_round ? ", or use --leakage last-round-hd" : ""));
+    throw Error(traces.file(),
+                fmt::format("has no {0}s, which the {1} model needs; give them with --{0}s FILE{2}", name,
+                            leakage_names.of(leakage), other_round ? ", or use --leakage last-round-hd" : ""));
   }
   if (width != aes::block_bytes) {
-    throw Error(traces.fields().at(name).file, fmt::format("its {0}s have {1} and AES needs 16; give whole blocks with --{0}s FILE",
-                                                           name, counted(width, "byte")));
+    throw Error(traces.fields().at(name).file,
+                fmt::format("its {0}s have {1} and AES needs 16; give whole blocks with --{0}s FILE", name,
+                            counted(width, "byte")));
   }
   ByteRows texts = traces.read_bytes(name);
   if (!texts.varies()) {
-    throw Error(traces.fields().at(name).file, fmt::format("has the same {0} for all {1} from number {2}, so they cannot tell keys "
-                                                           "apart; capture with random plaintexts", name, counted(traces.size(), "trace"), traces.first()));
+    throw Error(traces.fields().at(name).file,
+                fmt::format("has the same {0} for all {1} from number {2}, so they cannot tell keys "
+                            "apart; capture with random plaintexts",
+                            name, counted(traces.size(), "trace"), traces.first()));
   }
   return texts;
 }
@@ -45,7 +49,8 @@ ByteRows read_keys(const TraceSet& traces, bool required_usable) {
   const std::size_t width = field_width(traces, "key");
   if (width > 0 && !aes::is_key_length(width) && required_usable) {
     throw Error(traces.fields().at("key").file,
-                fmt::format("its key has {} and AES needs 16, 24 or 32; give the cipher key with --key HEX", counted(width, "byte")));
+                fmt::format("its key has {} and AES needs 16, 24 or 32; give the cipher key with --key HEX",
+                            counted(width, "byte")));
   }
   if (!aes::is_key_length(width)) return {};
   ByteRows keys = traces.read_bytes("key");
@@ -54,7 +59,8 @@ ByteRows read_keys(const TraceSet& traces, bool required_usable) {
 }
 
 std::vector<TextPair> first_pairs(const TraceSet& traces) {
-  if (field_width(traces, "plaintext") != aes::block_bytes || field_width(traces, "ciphertext") != aes::block_bytes) return {};
+  if (field_width(traces, "plaintext") != aes::block_bytes || field_width(traces, "ciphertext") != aes::block_bytes)
+    return {};
   const TraceSet first = traces.slice(0, std::min(traces.size(), pairs_tried));
   const ByteRows plaintexts = first.read_bytes("plaintext");
   const ByteRows ciphertexts = first.read_bytes("ciphertext");
@@ -68,7 +74,9 @@ std::vector<TextPair> first_pairs(const TraceSet& traces) {
   return pairs;
 }
 
-bool fits(std::span<const std::uint8_t> key, const TextPair& pair) { return aes::encrypt(aes::round_keys(key), pair.plaintext) == pair.ciphertext; }
+bool fits(std::span<const std::uint8_t> key, const TextPair& pair) {
+  return aes::encrypt(aes::round_keys(key), pair.plaintext) == pair.ciphertext;
+}
 
 }  // namespace
 
@@ -101,7 +109,8 @@ std::optional<bool> KnownTraces::confirms(std::span<const std::uint8_t> cipher_k
 
 std::vector<std::uint8_t> KnownTraces::labels(const Target& target, std::optional<std::uint8_t> wrong_key) const {
   std::vector<std::uint8_t> labels(traces_.size());
-  for (std::size_t i = 0; i < labels.size(); ++i) labels[i] = target.label(texts_.row(i), wrong_key.value_or(round_keys_.row(i)[target.byte]));
+  for (std::size_t i = 0; i < labels.size(); ++i)
+    labels[i] = target.label(texts_.row(i), wrong_key.value_or(round_keys_.row(i)[target.byte]));
   return labels;
 }
 
@@ -109,9 +118,10 @@ TraceSet profiling_part(const TraceFile& file, std::optional<std::size_t> attack
   const std::size_t all = file.traces.size();
   const std::size_t held_back = file.attack_traces ? 0 : attack_traces.value_or(0);
   if (all < fewest_profiling_traces + held_back) {
-    throw Error(file.traces.file(), fmt::format("has {}, too few to profile on at least {}{}; capture more{}", counted(all, "trace"), fewest_profiling_traces,
-                                                held_back > 0 ? " and attack " + with_commas(held_back) : "",
-                                                held_back > 0 ? ", or lower --attack-traces" : ""));
+    throw Error(file.traces.file(),
+                fmt::format("has {}, too few to profile on at least {}{}; capture more{}", counted(all, "trace"),
+                            fewest_profiling_traces, held_back > 0 ? " and attack " + with_commas(held_back) : "",
+                            held_back > 0 ? ", or lower --attack-traces" : ""));
   }
   return file.traces.slice(0, all - held_back);
 }
@@ -120,11 +130,13 @@ TraceSet attack_part(const TraceFile& file, std::optional<std::size_t> attack_tr
   const TraceSet& source = file.attack_traces ? *file.attack_traces : file.traces;
   const std::size_t count = attack_traces.value_or(source.size());
   if (count > source.size()) {
-    throw Error(source.file(), fmt::format("has {}, fewer than the {} asked for; lower --attack-traces",
-                                           counted(source.size(), file.attack_traces ? "attack trace" : "trace"), with_commas(count)));
+    throw Error(source.file(),
+                fmt::format("has {}, fewer than the {} asked for; lower --attack-traces",
+                            counted(source.size(), file.attack_traces ? "attack trace" : "trace"), with_commas(count)));
   }
   if (count < fewest_attack_traces) {
-    throw Error(source.file(), fmt::format("gives {}, and an attack needs at least {}; use more", counted(count, "attack trace"), fewest_attack_traces));
+    throw Error(source.file(), fmt::format("gives {}, and an attack needs at least {}; use more",
+                                           counted(count, "attack trace"), fewest_attack_traces));
   }
   return source.slice(file.attack_traces ? 0 : source.size() - count, count);
 }

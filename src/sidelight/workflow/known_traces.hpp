@@ -18,7 +18,9 @@ struct TraceInput {
   // The last so many of a file without a split of its own, or the first so many of its attack group.
   std::optional<std::size_t> attack_traces{};
 
-  std::vector<std::filesystem::path> paths() const { return {file, side_files.plaintexts, side_files.ciphertexts, side_files.keys}; }
+  std::vector<std::filesystem::path> paths() const {
+    return {file, side_files.plaintexts, side_files.ciphertexts, side_files.keys};
+  }
 };
 
 // A plaintext with its ciphertext, against which a key can be checked.

@@ -28,7 +28,9 @@ void check_output(const fs::path& output, std::span<const fs::path> inputs) {
     if (same) throw Error(output.string(), "is also an input or another output; choose another name");
   }
   if (holds_measurements(output)) {
-    throw Error(output.string(), "holds data that may have been measured, and will not be overwritten; choose another name, or remove it first");
+    throw Error(
+        output.string(),
+        "holds data that may have been measured, and will not be overwritten; choose another name, or remove it first");
   }
   const AtomicFile trial(output);
 }

@@ -5,8 +5,8 @@
 
 namespace sidelight {
 
-// Throws unless `output` can be written without destroying an input or measured traces. Call it before the work, so that
-// a mistyped path costs no time.
+// Throws unless `output` can be written without destroying an input or measured traces. Call it before the work, so
+// that a mistyped path costs no time.
 void check_output(const std::filesystem::path& output, std::span<const std::filesystem::path> inputs = {});
 
 // Where a report goes. If `out` is empty or a folder, that is a name after the trace file which no file has yet.

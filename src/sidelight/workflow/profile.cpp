@@ -10,7 +10,8 @@ namespace {
 
 nn::TrainingData prepare(const KnownTraces& known, const Runtime& runtime) {
   const TraceSet& traces = known.traces();
-  if (!known.has_key()) throw Error(traces.file(), "has no key, which profiling needs; give it with --key HEX or --keys FILE");
+  if (!known.has_key())
+    throw Error(traces.file(), "has no key, which profiling needs; give it with --key HEX or --keys FILE");
   const std::size_t held_out = traces.size() / 10;
   TraceStream training(traces.slice(0, traces.size() - held_out), runtime.memory - runtime.memory / 10, runtime);
   TraceStream validation(traces.slice(traces.size() - held_out, held_out), runtime.memory / 10, runtime);
@@ -30,7 +31,8 @@ Profiler::Profiler(const KnownTraces& known, const ProfileOptions& options, cons
       plan_(options.network, known.traces().samples(), Target{options.leakage}.classes()),
       data_(prepare(known, runtime)) {
   const ByteRows& texts = known.texts();
-  validation_texts_ = {texts.width, {texts.bytes.end() - data_.validation.traces().size() * texts.width, texts.bytes.end()}};
+  validation_texts_ = {texts.width,
+                       {texts.bytes.end() - data_.validation.traces().size() * texts.width, texts.bytes.end()}};
 }
 
 Model Profiler::make_model(const std::string& simulation) {
@@ -40,7 +42,7 @@ Model Profiler::make_model(const std::string& simulation) {
                         .training_traces = data_.training.traces().size(),
                         .validation_traces = data_.validation.traces().size(),
                         .key_bytes = known_.key_bytes(),
-                        .training = options_.training,
+                        .training = options_.training.resolved(plan_, data_.training.traces().size()),
                         .threads = runtime_.threads};
   take_fingerprints(known_.texts(), data_.training, provenance.fingerprints);
   take_fingerprints(validation_texts_, data_.validation, provenance.fingerprints);
@@ -56,7 +58,8 @@ std::vector<Predictor> Profiler::train(std::span<const Hypothesis> hypotheses, s
     const Target target{options_.leakage, hypothesis.byte};
     const std::vector<std::uint8_t> labels = known_.labels(target, hypothesis.wrong_key);
     const auto split = labels.begin() + data_.training.traces().size();
-    const std::uint64_t stream = target.byte + (hypothesis.wrong_key ? aes::block_bytes * (*hypothesis.wrong_key + 1) : 0);
+    const std::uint64_t stream =
+        target.byte + (hypothesis.wrong_key ? aes::block_bytes * (*hypothesis.wrong_key + 1) : 0);
     tasks.push_back({{labels.begin(), split}, {split, labels.end()}, target.natural_prior(), stream});
   }
   std::vector<nn::TrainedNetwork> trained = nn::train(plan_, data_, tasks, options_.training, runtime_, stage);
@@ -64,7 +67,8 @@ std::vector<Predictor> Profiler::train(std::span<const Hypothesis> hypotheses, s
   for (std::size_t i = 0; i < tasks.size(); ++i) {
     const Target target{options_.leakage, hypotheses[i].byte};
     predictors.push_back({target, data_.standardisation, options_.network, std::move(trained[i]),
-                          EffectivePrior::of(tasks[i].training_labels, target.classes()), known_.fixed_key_byte(target.byte)});
+                          EffectivePrior::of(tasks[i].training_labels, target.classes()),
+                          known_.fixed_key_byte(target.byte)});
   }
   return predictors;
 }

@@ -29,11 +29,13 @@ class Chunk {
 
   // Tables that the file does not have are passed over.
   void put(const std::string& name, std::size_t row, std::span<const std::byte> values) {
-    if (const auto table = bytes_.find(name); table != bytes_.end()) std::ranges::copy(values, &table->second[row * values.size()]);
+    if (const auto table = bytes_.find(name); table != bytes_.end())
+      std::ranges::copy(values, &table->second[row * values.size()]);
   }
 
   void append_to(EtsWriter& writer, std::size_t rows) const {
-    for (const auto& [name, shape] : shapes_) writer.append(name, {bytes_.at(name).data(), shape.type, rows, shape.width});
+    for (const auto& [name, shape] : shapes_)
+      writer.append(name, {bytes_.at(name).data(), shape.type, rows, shape.width});
   }
 
  private:
@@ -44,9 +46,10 @@ class Chunk {
 EtsContents contents_of(const AesSimulation& simulation, std::size_t key_bytes) {
   const AesDevice& device = simulation.device;
   const TableShape block{simulation.traces, aes::block_bytes, NumberType::uint8};
-  EtsContents contents{{simulation.traces, device.samples, NumberType::int8},
-                       {{"plaintext", block}, {"ciphertext", block}, {"key", {simulation.traces, key_bytes, NumberType::uint8}}},
-                       fmt::format("{}, seed {}", device.describe(), simulation.seed)};
+  EtsContents contents{
+      {simulation.traces, device.samples, NumberType::int8},
+      {{"plaintext", block}, {"ciphertext", block}, {"key", {simulation.traces, key_bytes, NumberType::uint8}}},
+      fmt::format("{}, seed {}", device.describe(), simulation.seed)};
   if (device.masked) contents.fields["masks"] = block;
   if (device.desync > 0) contents.fields["desync"] = {simulation.traces, 1, NumberType::uint32};
   return contents;
@@ -67,7 +70,8 @@ void simulate_aes(const AesSimulation& simulation, const std::filesystem::path& 
   const std::vector<std::uint8_t> fixed_key = simulation.key.empty() ? random_key(simulation.seed, 0) : simulation.key;
   const EtsContents contents = contents_of(simulation, simulation.random_keys ? aes::block_bytes : fixed_key.size());
   EtsWriter writer(out, contents);
-  const std::size_t chunk_rows = std::clamp<std::size_t>(chunk_bytes / (simulation.device.samples + 64), 1, simulation.traces);
+  const std::size_t chunk_rows =
+      std::clamp<std::size_t>(chunk_bytes / (simulation.device.samples + 64), 1, simulation.traces);
   Chunk chunk(contents, chunk_rows);
   for (std::size_t first = 0; first < simulation.traces; first += chunk_rows) {
     runtime.progress("Simulating", first, simulation.traces);

@@ -26,14 +26,16 @@ struct Claim {
 
 class Judge {
  public:
-  Judge(const Evaluation& evaluation, const ControlRunner& run_control) : evaluation_(evaluation), run_control_(run_control) {}
+  Judge(const Evaluation& evaluation, const ControlRunner& run_control)
+      : evaluation_(evaluation), run_control_(run_control) {}
 
   void test(std::span<Claim> claims) const {
     for (Claim& claim : claims) claim.finding = test_lead(claim);
     for (const Look& look : looks) {
       std::vector<std::size_t> places;
       for (const Claim& claim : claims) {
-        if (claim.finding == Finding::not_beyond_text) std::ranges::copy(sharing_key(claim), std::back_inserter(places));
+        if (claim.finding == Finding::not_beyond_text)
+          std::ranges::copy(sharing_key(claim), std::back_inserter(places));
       }
       if (places.empty()) return;
       run_control_(places, look.wrong_keys);
@@ -71,8 +73,8 @@ class Judge {
   const ControlRunner& run_control_;
 };
 
-// Half the budget goes to the bytes one by one, and half to all of them at once, which finds a leak that is too faint in
-// any one.
+// Half the budget goes to the bytes one by one, and half to all of them at once, which finds a leak that is too faint
+// in any one.
 bool finds_leakage(Evaluation& evaluation, const ControlRunner& run_control) {
   const std::size_t count = evaluation.bytes.size();
   const double budget = count == 1 ? error_budget : error_budget / 2;

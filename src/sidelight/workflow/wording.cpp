@@ -33,25 +33,31 @@ std::vector<std::size_t> bytes_with(const Evaluation& evaluation, Finding findin
 
 std::string what_is_revealed(const Evaluation& evaluation) {
   const auto reveal = [](std::size_t traces, const std::vector<std::size_t>& indexes) {
-    return fmt::format("{} reveal{} {} nine times in ten", counted(traces, "trace"), traces == 1 ? "s" : "", name_bytes(indexes));
+    return fmt::format("{} reveal{} {} nine times in ten", counted(traces, "trace"), traces == 1 ? "s" : "",
+                       name_bytes(indexes));
   };
   const std::optional<std::size_t> for_all = evaluation.traces_to_90().value;
-  if (for_all && bytes_with(evaluation, Finding::not_beyond_text).size() + bytes_with(evaluation, Finding::no_information).size() == 0) {
+  if (for_all && bytes_with(evaluation, Finding::not_beyond_text).size() +
+                         bytes_with(evaluation, Finding::no_information).size() ==
+                     0) {
     return reveal(*for_all, bytes_with(evaluation, Finding::leaks));
   }
   std::optional<std::pair<std::size_t, std::size_t>> weakest;
   for (const ByteResult& byte : evaluation.bytes) {
     if (byte.finding != Finding::leaks || !byte.measurement) continue;
-    const std::optional<std::size_t> traces = byte.measurement->curve(evaluation.options.likelihood).traces_to_90().value;
+    const std::optional<std::size_t> traces =
+        byte.measurement->curve(evaluation.options.likelihood).traces_to_90().value;
     if (traces && (!weakest || *traces < weakest->first)) weakest = {*traces, byte.index};
   }
   const std::string all_traces = counted(evaluation.attack_set.traces, "attack trace");
   if (evaluation.bytes.size() == 1) {
     const ByteResult& byte = evaluation.bytes.front();
-    return fmt::format("key byte {} has rank {} with all {}, but its success rate does not settle at 90%", byte.index, byte.rank.value_or(0), all_traces);
+    return fmt::format("key byte {} has rank {} with all {}, but its success rate does not settle at 90%", byte.index,
+                       byte.rank.value_or(0), all_traces);
   }
   const std::size_t first = bytes_where(evaluation, [](const ByteResult& byte) { return byte.rank == 1; }).size();
-  std::string text = fmt::format("{} of {} key bytes rank{} first with all {}", first, evaluation.bytes.size(), first == 1 ? "s" : "", all_traces);
+  std::string text = fmt::format("{} of {} key bytes rank{} first with all {}", first, evaluation.bytes.size(),
+                                 first == 1 ? "s" : "", all_traces);
   if (for_all) return text + ", and " + with_commas(*for_all) + " reveal them all nine times in ten";
   return weakest ? text + ", and " + reveal(weakest->first, {weakest->second}) : text;
 }
@@ -59,54 +65,76 @@ std::string what_is_revealed(const Evaluation& evaluation) {
 }  // namespace
 
 std::string verdict_sentence(const Evaluation& evaluation, Outcome outcome) {
-  const std::string traces = counted(evaluation.attack_set.traces, evaluation.simulated() ? "simulated trace" : "trace");
+  const std::string traces =
+      counted(evaluation.attack_set.traces, evaluation.simulated() ? "simulated trace" : "trace");
   const std::string where = evaluation.simulated() ? " on simulated traces" : "";
   const std::string inconclusive = "Inconclusive" + where + ": ";
   switch (outcome) {
     case Outcome::leakage: return "Leakage found" + where + ": " + what_is_revealed(evaluation) + ".";
-    case Outcome::key_recovered: return "Leakage found: " + traces + " gave a key that turns their plaintexts into their ciphertexts.";
+    case Outcome::key_recovered:
+      return "Leakage found: " + traces + " gave a key that turns their plaintexts into their ciphertexts.";
     case Outcome::nothing: return "No leakage found with " + traces + " by these methods.";
     case Outcome::key_unknown:
-      return inconclusive + (evaluation.key_confirmed ? "the best guess does not turn the plaintexts into the ciphertexts, so some byte of it is wrong."
-                                                      : "the key is unknown, and there is no way to check the best guess.");
+      return inconclusive +
+             (evaluation.key_confirmed
+                  ? "the best guess does not turn the plaintexts into the ciphertexts, so some byte of it is wrong."
+                  : "the key is unknown, and there is no way to check the best guess.");
     case Outcome::used_in_profiling:
-      return inconclusive + "attack traces were also used in profiling, so nothing can be measured on them; hold some back with --attack-traces.";
+      return inconclusive +
+             "attack traces were also used in profiling, so nothing can be measured on them; hold some back with "
+             "--attack-traces.";
     case Outcome::identity_with_one_key:
-      return inconclusive + "with identity labels and one key for profiling and attack, a leak of the key cannot be told from a leak of the "
-                            "text; profile with varying keys, or use a Hamming model.";
+      return inconclusive +
+             "with identity labels and one key for profiling and attack, a leak of the key cannot be told from a leak "
+             "of the "
+             "text; profile with varying keys, or use a Hamming model.";
     case Outcome::wrong_key: break;
   }
-  return inconclusive + "no leakage found with " + traces + ", but the key does not turn the plaintexts into the ciphertexts, so the labels may be wrong; check the key.";
+  return inconclusive + "no leakage found with " + traces +
+         ", but the key does not turn the plaintexts into the ciphertexts, so the labels may be wrong; check the key.";
 }
 
 std::vector<std::string> verdict_notes(const Evaluation& evaluation, Outcome outcome, bool control_available) {
   const AttackSet& set = evaluation.attack_set;
   std::vector<std::string> notes;
   if (outcome == Outcome::nothing) {
-    notes.push_back(fmt::format("This does not show that the device is safe. Only the {} model and one network were tried; another "
-                                "--leakage or --network, or more traces, may find what they missed.", leakage_names.of(evaluation.model.leakage())));
+    notes.push_back(
+        fmt::format("This does not show that the device is safe. Only the {} model and one network were tried; another "
+                    "--leakage or --network, or more traces, may find what they missed.",
+                    leakage_names.of(evaluation.model.leakage())));
   }
   if (const auto doubtful = bytes_with(evaluation, Finding::not_beyond_text); !doubtful.empty()) {
-    notes.push_back(fmt::format("For {}, the true key stands out but does not clearly beat models profiled under wrong keys. The traces may "
-                                "show only the known text there; profiling with varying keys would settle it.", name_bytes(doubtful)));
+    notes.push_back(fmt::format(
+        "For {}, the true key stands out but does not clearly beat models profiled under wrong keys. The traces may "
+        "show only the known text there; profiling with varying keys would settle it.",
+        name_bytes(doubtful)));
   }
   const bool rests_on_one_key = std::ranges::any_of(evaluation.bytes, [&](const ByteResult& byte) {
     const Predictor& predictor = evaluation.model.predictors[&byte - evaluation.bytes.data()];
     return set.key_known ? byte.shares_key : predictor.fixed_key_byte == byte.guess.key;
   });
   if (!control_available && rests_on_one_key && evaluation.verdict == Verdict::leakage_found) {
-    notes.emplace_back("The model was profiled under this same key, so a device that leaks only its text could look like this. "
-                       "`sidelight evaluate` runs the control that tells them apart.");
+    notes.emplace_back(
+        "The model was profiled under this same key, so a device that leaks only its text could look like this. "
+        "`sidelight evaluate` runs the control that tells them apart.");
   }
-  if (set.key_varies) notes.emplace_back("The key changes between attack traces, so candidates are ranked as offsets from each trace's own key.");
-  if (set.key_replaced) notes.emplace_back("The key that was given differs from the one in the file, and was used in its place.");
-  if (set.key_contradicted && outcome != Outcome::wrong_key) notes.emplace_back("The key does not turn the plaintexts into the ciphertexts in the file.");
+  if (set.key_varies)
+    notes.emplace_back(
+        "The key changes between attack traces, so candidates are ranked as offsets from each trace's own key.");
+  if (set.key_replaced)
+    notes.emplace_back("The key that was given differs from the one in the file, and was used in its place.");
+  if (set.key_contradicted && outcome != Outcome::wrong_key)
+    notes.emplace_back("The key does not turn the plaintexts into the ciphertexts in the file.");
   if (set.shift > notable_shift) {
-    notes.push_back(fmt::format("The attack traces lie {:.2g} standard deviations from the profiling traces on average, which can hide a leak. "
-                                "Check the scope's offset and gain.", set.shift));
+    notes.push_back(fmt::format(
+        "The attack traces lie {:.2g} standard deviations from the profiling traces on average, which can hide a leak. "
+        "Check the scope's offset and gain.",
+        set.shift));
   }
   if (evaluation.model.provenance.key_bytes > aes::block_bytes) {
-    notes.push_back(fmt::format("This is AES-{}: the bytes are those of one round key, which is not the whole cipher key.", 8 * evaluation.model.provenance.key_bytes));
+    notes.push_back(
+        fmt::format("This is AES-{}: the bytes are those of one round key, which is not the whole cipher key.",
+                    8 * evaluation.model.provenance.key_bytes));
   }
   return notes;
 }

@@ -9,7 +9,15 @@
 namespace sidelight {
 
 // The ground for a verdict.
-enum class Outcome { leakage, key_recovered, nothing, key_unknown, used_in_profiling, identity_with_one_key, wrong_key };
+enum class Outcome {
+  leakage,
+  key_recovered,
+  nothing,
+  key_unknown,
+  used_in_profiling,
+  identity_with_one_key,
+  wrong_key
+};
 
 std::string verdict_sentence(const Evaluation& evaluation, Outcome outcome);
 

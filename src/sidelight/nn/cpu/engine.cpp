@@ -33,7 +33,8 @@ class ThreadSettings {
  private:
   void flush_subnormals([[maybe_unused]] bool on) const {
 #ifdef __SSE2__
-    parallel_shares(threads_, threads_, [on](Share) { _MM_SET_FLUSH_ZERO_MODE(on ? _MM_FLUSH_ZERO_ON : _MM_FLUSH_ZERO_OFF); });
+    parallel_shares(threads_, threads_,
+                    [on](Share) { _MM_SET_FLUSH_ZERO_MODE(on ? _MM_FLUSH_ZERO_ON : _MM_FLUSH_ZERO_OFF); });
 #endif
   }
 
@@ -50,7 +51,8 @@ std::vector<PlannedLayer> fuse(const Plan& plan) {
   std::vector<PlannedLayer> fused;
   for (const PlannedLayer& layer : std::span(plan.layers).subspan(starts_by_halving(plan) ? 1 : 0)) {
     PlannedLayer* last = fused.empty() ? nullptr : &fused.back();
-    const bool after_product = last && (last->kind == LayerKind::dense || last->kind == LayerKind::convolution) && last->activation == Activation::none;
+    const bool after_product = last && (last->kind == LayerKind::dense || last->kind == LayerKind::convolution) &&
+                               last->activation == Activation::none;
     const bool after_norm = last && last->kind == LayerKind::batch_norm && last->window == 1;
     if (after_product && layer.kind == LayerKind::activation && works_in_place(layer.activation)) {
       last->activation = layer.activation;
@@ -88,8 +90,12 @@ Engine::Engine(const Plan& plan, std::span<const float> parameters, const Engine
   };
   link(nullptr, layers.front().input.size());
   for (const PlannedLayer& layer : layers) {
-    const Setup setup{layer, &parameters_[layer.first_parameter], options.batch_size, options.threads,
-                      Random(options.seed, Stream::dropout, links_.size())()};
+    const Setup setup{layer,
+                      &parameters_[layer.first_parameter],
+                      options.batch_size,
+                      options.threads,
+                      Random(options.seed, Stream::dropout, links_.size())(),
+                      links_.back().stage.get()};
     const int useful_threads = std::max(setup.threads_for_products(), setup.threads_for_values());
     // Threads that only converted the input would have to pass it to another core.
     if (links_.size() == 1) input_threads_ = useful_threads;
@@ -116,13 +122,16 @@ double Engine::train(const Inputs& inputs, const Examples& examples, std::span<c
     const std::size_t first = i * options_.batch_size;
     const std::size_t count = std::min(options_.batch_size, examples.rows.size() - first);
     const AdamStep step(options_.optimiser, rates[i], steps_ + 1);
+    const auto later = examples.rows.subspan(first + count);
+    upcoming_ = later.first(threads_ == 1 ? std::min(later.size(), options_.batch_size) : 0);
     loss += learn(inputs, {examples.rows.subspan(first, count), examples.labels.subspan(first, count)},
-                  [&](float* parameters, std::span<const float> gradient) {
+                  [&](float* parameters, std::span<const float> gradient, Role role) {
                     const std::size_t at = parameters - parameters_.data();
-                    step.apply(gradient, parameters, &means_[at], &squares_[at]);
+                    step.apply(gradient, role == Role::weights, parameters, &means_[at], &squares_[at]);
                   });
     ++steps_;
   }
+  upcoming_ = {};
   return loss;
 }
 
@@ -141,10 +150,24 @@ void Engine::predict(const Inputs& inputs, std::span<float> out) {
 double Engine::gradient(const Inputs& inputs, const Examples& batch, std::span<float> out) {
   const ThreadSettings settings(threads_);
   std::ranges::fill(out, 0.0F);
-  const auto keep = [&](const float* parameters, std::span<const float> gradient) {
+  const auto keep = [&](const float* parameters, std::span<const float> gradient, Role) {
     std::ranges::copy(gradient, &out[parameters - parameters_.data()]);
   };
   return learn(inputs, batch, keep) / batch.rows.size();
+}
+
+// A tiny network's step is so short that waiting for its shuffled rows would be a quarter of it. The next batch is
+// asked for a few rows at a time between the stages, since the processor can have only so many loads in flight.
+void Engine::prefetch_some(const Rows& rows) {
+  if (upcoming_.empty()) return;
+  const std::size_t count = std::min(upcoming_.size(), divide_up(options_.batch_size, 2 * links_.size() - 1));
+  const std::size_t bytes = rows.row_bytes();
+  const std::size_t last = std::min<std::size_t>(bytes, 2048) - 1;
+  for (const std::uint32_t row : upcoming_.first(count)) {
+    for (std::size_t at = 0; at < last + 64; at += 64)
+      __builtin_prefetch(rows.data + row * bytes + std::min(at, last), 0, 2);
+  }
+  upcoming_ = upcoming_.subspan(count);
 }
 
 Flow Engine::flow_through(std::size_t link, std::size_t rows, bool training) const {
@@ -156,9 +179,13 @@ Flow Engine::flow_through(std::size_t link, std::size_t rows, bool training) con
 void Engine::forward(const Inputs& inputs, std::span<const std::uint32_t> rows, bool training) {
   const Link& input = links_.front();
   parallel_shares(input_threads_, rows.size(), [&](Share share) {
-    inputs.standardisation.apply(inputs.rows, rows.subspan(share.first, share.size()), halve_input_, &input.out[share.first * input.size]);
+    inputs.standardisation.apply(inputs.rows, rows.subspan(share.first, share.size()), halve_input_,
+                                 &input.out[share.first * input.size]);
   });
-  for (std::size_t i = 1; i < links_.size(); ++i) links_[i].stage->forward(flow_through(i, rows.size(), training));
+  for (std::size_t i = 1; i < links_.size(); ++i) {
+    prefetch_some(inputs.rows);
+    links_[i].stage->forward(flow_through(i, rows.size(), training));
+  }
 }
 
 double Engine::learn(const Inputs& inputs, const Examples& batch, const GradientSink& sink) {
@@ -167,8 +194,10 @@ double Engine::learn(const Inputs& inputs, const Examples& batch, const Gradient
     for (Link& link : std::span(links_).subspan(first_learner_)) link.out_gradient = Buffer<float>(link.out.size());
   }
   forward(inputs, batch.rows, true);
+  prefetch_some(inputs.rows);
   const double loss = cross_entropy(logits.out.data(), batch.labels, logits.size, logits.out_gradient.data());
   for (std::size_t i = links_.size() - 1; i >= first_learner_; --i) {
+    prefetch_some(inputs.rows);
     links_[i].stage->backward(flow_through(i, batch.rows.size(), true), sink);
   }
   return loss;

@@ -61,6 +61,7 @@ class Engine {
     Buffer<float> out_gradient;
   };
 
+  void prefetch_some(const Rows& rows);
   Flow flow_through(std::size_t link, std::size_t rows, bool training) const;
   void forward(const Inputs& inputs, std::span<const std::uint32_t> rows, bool training);
   double learn(const Inputs& inputs, const Examples& batch, const GradientSink& sink);
@@ -70,6 +71,8 @@ class Engine {
   Buffer<float> means_;
   Buffer<float> squares_;
   std::uint64_t steps_ = 0;
+  // Rows of the next batch that have not been prefetched.
+  std::span<const std::uint32_t> upcoming_;
   bool halve_input_;
   // The most that any stage uses; a small network wakes none.
   int threads_ = 1;

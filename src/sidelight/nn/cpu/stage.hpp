@@ -10,9 +10,12 @@
 
 namespace sidelight::nn::cpu {
 
-// Takes the gradient of the parameters that start at `first`, as soon as it is known and while it is still in the cache.
-// It may change those parameters, and may be called from several threads for different ones.
-using GradientSink = std::function<void(float* first, std::span<const float> gradient)>;
+// Only weights decay.
+enum class Role { weights, other };
+
+// Takes the gradient of the parameters that start at `first`, as soon as it is known and while it is still in the
+// cache. It may change those parameters, and may be called from several threads for different ones.
+using GradientSink = std::function<void(float* first, std::span<const float> gradient, Role role)>;
 
 // One batch at one stage. Each array holds the batch's traces one after another.
 struct Flow {
@@ -47,11 +50,15 @@ struct Setup {
   std::size_t max_rows;
   int threads;
   std::uint64_t seed;
+  // Null for the first.
+  Stage* previous;
 
   // A thread is worth waking for about five microseconds of work. Touching a value costs some 16 multiply-adds.
   int threads_for_products() const { return threads_for(max_rows * layer.fan_in() * layer.output.size()); }
   int threads_for_values() const { return threads_for(max_rows * layer.input.size() * 16); }
-  int threads_for(std::size_t multiply_adds) const { return std::clamp<std::size_t>(multiply_adds / 500'000, 1, threads); }
+  int threads_for(std::size_t multiply_adds) const {
+    return std::clamp<std::size_t>(multiply_adds / 500'000, 1, threads);
+  }
 };
 
 // These three end with `setup.layer.activation`, which for the first two must work in place.

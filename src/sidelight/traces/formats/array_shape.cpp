@@ -35,11 +35,13 @@ void check_payload(const std::string& file, std::size_t rows, std::size_t row_by
   const std::size_t present = payload_bytes / row_bytes;
   if (present < rows) {
     throw Error(file, fmt::format("is truncated: its header counts {} rows and the file holds {}; copy it again, or "
-                                  "correct the count", rows, present));
+                                  "correct the count",
+                                  rows, present));
   }
   if (present > rows) {
     throw Error(file, fmt::format("its header counts {} rows and the file has room for {}; export it again, or correct "
-                                  "the count", rows, present));
+                                  "the count",
+                                  rows, present));
   }
 }
 

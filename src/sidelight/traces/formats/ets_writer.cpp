@@ -47,7 +47,8 @@ EtsWriter::EtsWriter(const std::filesystem::path& path, const EtsContents& conte
     hdf5::write_format(file, trace_set_kind, trace_set_format_version);
     if (!contents.simulation.empty()) hdf5::write_text(file, simulation_attribute, contents.simulation);
     file.createGroup("metadata");
-    for (const auto& [name, shape] : contents.fields) state_->destinations[name] = lay_out(file, "metadata/" + name, shape);
+    for (const auto& [name, shape] : contents.fields)
+      state_->destinations[name] = lay_out(file, "metadata/" + name, shape);
     state_->destinations["traces"] = lay_out(file, "traces", contents.traces);
     file.flush();
   });
@@ -68,7 +69,8 @@ void EtsWriter::append(const std::string& name, const Rows& rows) {
 void EtsWriter::commit() {
   for (const auto& [name, to] : state_->destinations) {
     if (to.rows_written == to.shape.rows) continue;
-    throw Error(state_->name, fmt::format("'{}' has {} of its {} rows; write them all first", name, to.rows_written, to.shape.rows));
+    throw Error(state_->name,
+                fmt::format("'{}' has {} of its {} rows; write them all first", name, to.rows_written, to.shape.rows));
   }
   state_->output.commit();
 }

@@ -44,8 +44,9 @@ bool has_format(const HighFive::File& file, const std::string& kind, int newest)
   if (read_text(file, "sidelight_format") != kind) return false;
   const int stored = file.getAttribute("sidelight_format_version").read<int>();
   if (stored > newest) {
-    throw Error(file.getName(), fmt::format("is a {} in format {}, and this version reads up to format {}; upgrade Sidelight",
-                                            kind, stored, newest));
+    throw Error(file.getName(),
+                fmt::format("is a {} in format {}, and this version reads up to format {}; upgrade Sidelight", kind,
+                            stored, newest));
   }
   return true;
 }

@@ -61,8 +61,9 @@ TraceSet open_group(const std::string& file, const HighFive::Group& group) {
   const HighFive::DataSet data = group.getDataSet(traces_name(file, group), cache);
   const auto traces = hdf5::open_table(file, data, "traces");
   if (!traces) {
-    throw Error(file, "its traces are not plain numbers, or are of unequal length; crop or pad them to one length and "
-                      "save them as an array of integers or floats");
+    throw Error(file,
+                "its traces are not plain numbers, or are of unequal length; crop or pad them to one length and "
+                "save them as an array of integers or floats");
   }
   TraceSet set(file, traces);
   hdf5::check_written(file, data);
@@ -84,7 +85,8 @@ TraceFile open_hdf5(const std::filesystem::path& path) {
   const std::string name = path.string();
   return hdf5::reading(name, [&]() -> TraceFile {
     const HighFive::File file(name, HighFive::File::ReadOnly);
-    if (hdf5::read_text(file, "sidelight_format") == "model") throw Error(name, "is a model; name a file of traces here");
+    if (hdf5::read_text(file, "sidelight_format") == "model")
+      throw Error(name, "is a model; name a file of traces here");
     hdf5::has_format(file, trace_set_kind, trace_set_format_version);
     const HighFive::Group root = file.getGroup("/");
     const std::string simulation = hdf5::read_text(file, simulation_attribute);
@@ -99,8 +101,9 @@ TraceFile open_hdf5(const std::filesystem::path& path) {
     if (profiling.empty() || attack.empty()) return opened;
     const TraceSet& attack_traces = opened.attack_traces.emplace(open_group(name, root.getGroup(attack)));
     if (attack_traces.samples() != opened.traces.samples()) {
-      throw Error(name, fmt::format("its profiling traces have {} samples and its attack traces {}; cut both to one window",
-                                    opened.traces.samples(), attack_traces.samples()));
+      throw Error(name,
+                  fmt::format("its profiling traces have {} samples and its attack traces {}; cut both to one window",
+                              opened.traces.samples(), attack_traces.samples()));
     }
     return opened;
   });

@@ -54,10 +54,12 @@ class DataSetTable final : public Table {
 void check_filters(const std::string& file, const HighFive::DataSet& data, hid_t properties) {
   for (int i = 0; i < H5Pget_nfilters(properties); ++i) {
     std::array<char, 64> name{};
-    const H5Z_filter_t filter = H5Pget_filter2(properties, i, nullptr, nullptr, nullptr, name.size(), name.data(), nullptr);
+    const H5Z_filter_t filter =
+        H5Pget_filter2(properties, i, nullptr, nullptr, nullptr, name.size(), name.data(), nullptr);
     if (H5Zfilter_avail(filter) <= 0) {
       throw Error(file, fmt::format("'{}' is compressed with '{}', a plug-in that is not installed; save it with gzip "
-                                    "or no compression, or set HDF5_PLUGIN_PATH", data.getPath(), name.data()));
+                                    "or no compression, or set HDF5_PLUGIN_PATH",
+                                    data.getPath(), name.data()));
     }
   }
 }
@@ -79,15 +81,18 @@ void check_written(const std::string& file, const HighFive::DataSet& data) {
     whole = H5Dget_num_chunks(data.getId(), data.getSpace().getId(), &present) >= 0 && present >= expected;
   }
   if (!whole) {
-    throw Error(file, fmt::format("'{}' counts {} rows, but not all of them were written; finish the capture, or resize "
-                                  "it to the rows that exist", data.getPath(), dimensions.empty() ? 1 : dimensions[0]));
+    throw Error(file,
+                fmt::format("'{}' counts {} rows, but not all of them were written; finish the capture, or resize "
+                            "it to the rows that exist",
+                            data.getPath(), dimensions.empty() ? 1 : dimensions[0]));
   }
 }
 
 std::shared_ptr<const Table> open_table(const std::string& file, const HighFive::DataSet& data, std::string_view name,
                                         const std::string& member) {
   HighFive::DataType stored = data.getDataType();
-  if (!member.empty()) stored = OwnedType(H5Tget_member_type(stored.getId(), H5Tget_member_index(stored.getId(), member.c_str())));
+  if (!member.empty())
+    stored = OwnedType(H5Tget_member_type(stored.getId(), H5Tget_member_index(stored.getId(), member.c_str())));
   std::vector<hsize_t> inner;
   if (stored.getClass() == HighFive::DataTypeClass::Array) {
     inner.resize(H5Tget_array_ndims(stored.getId()));

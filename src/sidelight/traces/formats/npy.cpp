@@ -70,13 +70,15 @@ NpyHeader parse_npy_header(const std::string& file, std::string_view start) {
 std::shared_ptr<const Table> npy_table(const std::string& file, std::string_view name, NpyHeader header,
                                        std::size_t file_size, RawTable::Opener open) {
   if (!header.type) {
-    throw Error(file, "holds pickled objects (as traces of unequal length become), records or text; crop or pad the "
-                      "rows to one length and save them as an array of integers or floats");
+    throw Error(file,
+                "holds pickled objects (as traces of unequal length become), records or text; crop or pad the "
+                "rows to one length and save them as an array of integers or floats");
   }
   const TableShape shape = array_shape(file, name, header.dimensions, *header.type);
   check_payload(file, shape.rows, shape.row_bytes(), file_size - header.layout.offset);
   if (header.layout.column_order && header.dimensions.size() > 2 &&
-      std::ranges::find(header.dimensions.begin() + 1, header.dimensions.end(), shape.width) == header.dimensions.end()) {
+      std::ranges::find(header.dimensions.begin() + 1, header.dimensions.end(), shape.width) ==
+          header.dimensions.end()) {
     throw Error(file, "has three or more dimensions in Fortran order; reshape it to one row for each trace");
   }
   header.layout.stride = shape.row_bytes();

@@ -67,7 +67,8 @@ class Member {
       written = std::fwrite(chunk.data(), 1, count, copy.get()) == count;
     }
     if (!written || std::fflush(copy.get()) != 0) {
-      throw Error(label(), fmt::format("cannot be unpacked; set TMPDIR to a folder with {} MB free", (entry_.size >> 20U) + 1));
+      throw Error(label(),
+                  fmt::format("cannot be unpacked; set TMPDIR to a folder with {} MB free", (entry_.size >> 20U) + 1));
     }
     return std::make_shared<const InputFile>(std::move(copy), label());
   }
@@ -95,7 +96,8 @@ TraceFile open_npz(const std::filesystem::path& path) {
   std::vector<Member> arrays = list_arrays(path.string());
   auto traces = std::ranges::find(arrays, "traces", &Member::name);
   if (traces == arrays.end()) {
-    traces = std::ranges::find_if(arrays, [&](const Member& array) { return arrays.size() == 1 || standard_name(array.name()) == "traces"; });
+    traces = std::ranges::find_if(
+        arrays, [&](const Member& array) { return arrays.size() == 1 || standard_name(array.name()) == "traces"; });
   }
   if (traces == arrays.end()) {
     throw Error(path.string(), "has no array named 'traces'; save it with numpy.savez(file, traces=…, plaintext=…)");
@@ -104,7 +106,8 @@ TraceFile open_npz(const std::filesystem::path& path) {
   arrays.erase(traces);
   for (const Member& array : arrays) {
     const std::string standard = standard_name(array.name());
-    if (standard != "traces" && array.header().type) set.add_field(array.name(), {array.table(standard), path.string()});
+    if (standard != "traces" && array.header().type)
+      set.add_field(array.name(), {array.table(standard), path.string()});
   }
   return {"npz", std::move(set)};
 }

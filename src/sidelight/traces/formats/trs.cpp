@@ -100,9 +100,9 @@ struct Parameter {
 // Version 1 names nothing: the data is the input, then the output, unless the header places them.
 std::vector<Parameter> unnamed_parameters(const Header& header, std::size_t offset, std::size_t length) {
   std::vector<Parameter> parameters;
-  for (const auto& [name, start, size] : {std::tuple{"plaintext", input_offset, input_length},
-                                          std::tuple{"ciphertext", output_offset, output_length},
-                                          std::tuple{"key", key_offset, key_length}}) {
+  for (const auto& [name, start, size] :
+       {std::tuple{"plaintext", input_offset, input_length}, std::tuple{"ciphertext", output_offset, output_length},
+        std::tuple{"key", key_offset, key_length}}) {
     if (header.number(size) > 0) parameters.push_back({name, offset + header.number(start), header.number(size)});
   }
   if (!parameters.empty()) return parameters;
@@ -133,7 +133,8 @@ std::vector<Parameter> parameters_of(const InputFile& file, const Header& header
       for (Parameter& part : unnamed_parameters(header, offset, length)) parameters.push_back(std::move(part));
     } else {
       // Bytes, text and flags are all unsigned bytes.
-      parameters.push_back({name, offset, length, coding == 1 ? NumberType::uint8 : coded_type(coding).value_or(NumberType::uint8)});
+      parameters.push_back(
+          {name, offset, length, coding == 1 ? NumberType::uint8 : coded_type(coding).value_or(NumberType::uint8)});
     }
   }
   return parameters;
@@ -144,7 +145,8 @@ std::vector<Parameter> parameters_of(const InputFile& file, const Header& header
 bool looks_like_trs(const InputFile& file) {
   if (file.size() < 2) return false;
   const std::string start = file.read(0, 2);
-  return ((start[0] >= trace_count && start[0] <= title_length) || start[0] == format_version) && start[1] >= 1 && start[1] <= 4;
+  return ((start[0] >= trace_count && start[0] <= title_length) || start[0] == format_version) && start[1] >= 1 &&
+         start[1] <= 4;
 }
 
 TraceFile open_trs(const std::shared_ptr<const InputFile>& file) {
@@ -152,7 +154,8 @@ TraceFile open_trs(const std::shared_ptr<const InputFile>& file) {
   const std::size_t coding = header.required(sample_coding, "sample coding");
   const std::optional<NumberType> type = coded_type(coding);
   if (!type) fail_damaged(*file, fmt::format("{:#x} is no sample coding", coding));
-  const TableShape shape{header.required(trace_count, "number of traces"), header.required(sample_count, "number of samples"), *type};
+  const TableShape shape{header.required(trace_count, "number of traces"),
+                         header.required(sample_count, "number of samples"), *type};
   const std::size_t data_start = header.size() + header.number(title_length);
   const std::size_t data_bytes = header.number(data_length);
   const std::size_t stride = header.number(title_length) + data_bytes + shape.row_bytes();
@@ -165,7 +168,9 @@ TraceFile open_trs(const std::shared_ptr<const InputFile>& file) {
       fail_damaged(*file, fmt::format("'{}' lies outside the {} bytes of data", parameter.name, data_bytes));
     }
     if (part.width == 0) continue;
-    set.add_field(parameter.name, {std::make_shared<RawTable>(file, part, RawLayout{data_start + parameter.offset, stride}), file->name()});
+    set.add_field(
+        parameter.name,
+        {std::make_shared<RawTable>(file, part, RawLayout{data_start + parameter.offset, stride}), file->name()});
   }
   return {header.number(format_version) >= 2 ? "TRS v2" : "TRS v1", std::move(set)};
 }

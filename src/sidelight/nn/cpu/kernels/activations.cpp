@@ -32,7 +32,8 @@ HWY_INLINE Vector sigmoid(Vector x) {
 }
 
 HWY_INLINE Vector normal_density(Vector x) {
-  return hn::Mul(hn::Exp(floats, hn::Mul(hn::Mul(x, x), all(-0.5F))), all(std::numbers::inv_sqrtpi / std::numbers::sqrt2));
+  return hn::Mul(hn::Exp(floats, hn::Mul(hn::Mul(x, x), all(-0.5F))),
+                 all(std::numbers::inv_sqrtpi / std::numbers::sqrt2));
 }
 
 // Abramowitz and Stegun, formula 26.2.17; the error is below 7.5e-8.
@@ -63,7 +64,8 @@ void activate_all(Activation activation, const float* in, std::size_t count, flo
   }
 }
 
-void apply_slopes(Activation activation, const float* values, const float* out_gradient, std::size_t count, float* in_gradient) {
+void apply_slopes(Activation activation, const float* values, const float* out_gradient, std::size_t count,
+                  float* in_gradient) {
   const auto times = [=](auto slope) HWY_ATTR {
     for_each_part(count, [=](auto part) HWY_ATTR {
       part.store(hn::Mul(part.load(out_gradient), slope(part.load(values))), in_gradient);
@@ -75,7 +77,8 @@ void apply_slopes(Activation activation, const float* values, const float* out_g
     case Activation::leaky_relu: return times([](Vector y) HWY_ATTR { return if_positive(y, all(1), all(leak)); });
     case Activation::elu: return times([](Vector y) HWY_ATTR { return if_positive(y, all(1), hn::Add(y, all(1))); });
     case Activation::selu:
-      return times([](Vector y) HWY_ATTR { return if_positive(y, all(selu_scale), hn::Add(y, all(selu_scale * selu_alpha))); });
+      return times([](Vector y)
+                       HWY_ATTR { return if_positive(y, all(selu_scale), hn::Add(y, all(selu_scale * selu_alpha))); });
     case Activation::gelu:
       return times([](Vector x) HWY_ATTR { return hn::MulAdd(x, normal_density(x), normal_distribution(x)); });
     case Activation::silu:
@@ -102,7 +105,8 @@ void activate(Activation activation, const float* in, std::size_t count, float* 
   HWY_DYNAMIC_DISPATCH(activate_all)(activation, in, count, out);
 }
 
-void apply_slope(Activation activation, const float* values, const float* out_gradient, std::size_t count, float* in_gradient) {
+void apply_slope(Activation activation, const float* values, const float* out_gradient, std::size_t count,
+                 float* in_gradient) {
   HWY_DYNAMIC_DISPATCH(apply_slopes)(activation, values, out_gradient, count, in_gradient);
 }
 

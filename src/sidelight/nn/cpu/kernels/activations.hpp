@@ -7,12 +7,15 @@
 namespace sidelight::nn::cpu {
 
 // These activations' slopes follow from their outputs, so they can overwrite their inputs.
-constexpr bool works_in_place(Activation activation) { return activation != Activation::gelu && activation != Activation::silu; }
+constexpr bool works_in_place(Activation activation) {
+  return activation != Activation::gelu && activation != Activation::silu;
+}
 
 // `out` may be `in`.
 void activate(Activation activation, const float* in, std::size_t count, float* out);
 
 // in_gradient = out_gradient × slope. `values` are the outputs if the activation works in place, and else the inputs.
-void apply_slope(Activation activation, const float* values, const float* out_gradient, std::size_t count, float* in_gradient);
+void apply_slope(Activation activation, const float* values, const float* out_gradient, std::size_t count,
+                 float* in_gradient);
 
 }  // namespace sidelight::nn::cpu

@@ -20,7 +20,10 @@ void update(AdamStep step, std::span<const float> gradients, float* parameters, 
     const Vector parameter = part.load(parameters);
     mean = hn::MulAdd(hn::Sub(gradient, mean), all(step.mean_share), mean);
     square = hn::MulAdd(hn::MulSub(gradient, gradient, square), all(step.square_share), square);
-    const Vector direction = hn::Div(mean, hn::Add(hn::Sqrt(square), all(step.epsilon)));
+    // A root and a division would queue for the same unit, so the division is an estimate and one Newton step.
+    const Vector size = hn::Add(hn::Sqrt(square), all(step.epsilon));
+    const Vector estimate = hn::ApproximateReciprocal(size);
+    const Vector direction = hn::Mul(hn::Mul(mean, estimate), hn::NegMulAdd(size, estimate, all(2)));
     part.store(mean, means);
     part.store(square, squares);
     part.store(hn::NegMulAdd(direction, all(step.size), hn::Mul(parameter, all(step.kept))), parameters);
@@ -43,8 +46,11 @@ AdamStep::AdamStep(const Optimiser& optimiser, double rate, std::uint64_t step)
   epsilon = optimiser.epsilon * root_correction;
 }
 
-void AdamStep::apply(std::span<const float> gradient, float* parameters, float* means, float* squares) const {
-  HWY_DYNAMIC_DISPATCH(update)(*this, gradient, parameters, means, squares);
+void AdamStep::apply(std::span<const float> gradient, bool decay, float* parameters, float* means,
+                     float* squares) const {
+  AdamStep step = *this;
+  if (!decay) step.kept = 1;
+  HWY_DYNAMIC_DISPATCH(update)(step, gradient, parameters, means, squares);
 }
 
 }  // namespace sidelight::nn::cpu

@@ -12,7 +12,7 @@ struct AdamStep {
   // Steps count from 1.
   AdamStep(const Optimiser& optimiser, double rate, std::uint64_t step);
 
-  void apply(std::span<const float> gradient, float* parameters, float* means, float* squares) const;
+  void apply(std::span<const float> gradient, bool decay, float* parameters, float* means, float* squares) const;
 
   float mean_share;
   float square_share;

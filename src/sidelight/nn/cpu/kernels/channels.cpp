@@ -14,12 +14,14 @@ void scale(const float* in, std::size_t rows, std::size_t channels, const float*
            const float* shift, float* out) {
   for (std::size_t at = 0; at < rows * channels; at += channels) {
     for_each_part(channels, [=](auto part) HWY_ATTR {
-      part.store(hn::MulAdd(hn::Sub(part.load(in + at), part.load(centre)), part.load(gain), part.load(shift)), out + at);
+      part.store(hn::MulAdd(hn::Sub(part.load(in + at), part.load(centre)), part.load(gain), part.load(shift)),
+                 out + at);
     });
   }
 }
 
-void add_weighted(const float* weights, const float* values, std::size_t rows, std::size_t channels, const float* centre, float* sums) {
+void add_weighted(const float* weights, const float* values, std::size_t rows, std::size_t channels,
+                  const float* centre, float* sums) {
   for_each_part(channels, [=](auto part) HWY_ATTR {
     const Vector middle = part.load(centre);
     Vector sum = part.load(sums);

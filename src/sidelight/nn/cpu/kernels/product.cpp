@@ -1,5 +1,6 @@
 #include "sidelight/nn/cpu/kernels/product.hpp"
 
+#include <algorithm>
 #include <array>
 
 #undef HWY_TARGET_INCLUDE
@@ -15,33 +16,47 @@ namespace {
 // Two fused multiply-add units with a latency of four need eight sums in flight. Ten also fit AVX2's registers, and
 // divide the field's usual sizes.
 constexpr std::size_t tile_rows = 10;
+// AVX-512 has 32 registers, and the others 16.
+constexpr bool wide_registers = lanes == 16;
 
-// `Adjacent` rows need no register each for their addresses.
-template <std::size_t Rows, bool Adjacent, typename Part>
-HWY_INLINE void multiply_tile(const Product& p, std::size_t row, Part part) {
+// One or two parts of the columns at once. `Adjacent` rows need no register each for their addresses.
+template <std::size_t Rows, bool Adjacent, typename... Parts>
+HWY_INLINE void multiply_tile(const Product& p, std::size_t row, Parts... parts) {
+  using Row = std::array<Vector, sizeof...(Parts)>;
   const std::size_t row_stride = Adjacent ? 1 : p.left.row_stride;
-  const std::size_t columns = p.columns;
-  const std::size_t step = p.left.column_stride;
-  std::array<Vector, Rows> sums;
-  HWY_UNROLL(10)
-  for (std::size_t i = 0; i < Rows; ++i) sums[i] = p.start ? part.load(p.start + (row + i) * p.start_stride) : all(0);
+  std::array<Row, Rows> sums{};
+  if (p.start) {
+    HWY_UNROLL(10)
+    for (std::size_t i = 0; i < Rows; ++i) sums[i] = {parts.load(p.start + (row + i) * p.start_stride)...};
+  }
   const float* left = p.left.data + row * row_stride;
   const float* right = p.right;
-  for (std::size_t k = p.depth; k > 0; --k, left += step, right += columns) {
-    const Vector factor = part.load(right);
+  for (std::size_t k = p.depth; k > 0; --k, left += p.left.column_stride, right += p.columns) {
+    const Row factors{parts.load(right)...};
     HWY_UNROLL(10)
-    for (std::size_t i = 0; i < Rows; ++i) sums[i] = hn::MulAdd(all(left[i * row_stride]), factor, sums[i]);
+    for (std::size_t i = 0; i < Rows; ++i) {
+      for (std::size_t j = 0; j < factors.size(); ++j)
+        sums[i][j] = hn::MulAdd(all(left[i * row_stride]), factors[j], sums[i][j]);
+    }
   }
-  float* out = p.out + row * columns;
   HWY_UNROLL(10)
-  for (std::size_t i = 0; i < Rows; ++i) part.store(sums[i], out + i * columns);
+  for (std::size_t i = 0; i < Rows; ++i) {
+    std::size_t j = 0;
+    (parts.store(sums[i][j++], p.out + (row + i) * p.columns), ...);
+  }
 }
 
 // Whole tiles, then one of the size that is left.
 template <std::size_t Rows, bool Adjacent>
-HWY_NOINLINE void multiply_from(const Product& p, std::size_t row) {
+HWY_NOINLINE void multiply_from(const Product p, std::size_t row) {
   for (; row + Rows <= p.rows; row += Rows) {
-    for_each_part(p.columns, [&](auto part) HWY_ATTR { multiply_tile<Rows, Adjacent>(p, row, part); });
+    std::size_t at = 0;
+    if constexpr (wide_registers) {
+      for (; at + 2 * lanes <= p.columns; at += 2 * lanes)
+        multiply_tile<Rows, Adjacent>(p, row, WholePart{at}, WholePart{at + lanes});
+    }
+    for (; at + lanes <= p.columns; at += lanes) multiply_tile<Rows, Adjacent>(p, row, WholePart{at});
+    if (at < p.columns) multiply_tile<Rows, Adjacent>(p, row, LastPart{at, p.columns - at});
   }
   if constexpr (Rows > 1) {
     if (row < p.rows) multiply_from<Rows - 1, Adjacent>(p, row);
@@ -51,6 +66,58 @@ HWY_NOINLINE void multiply_from(const Product& p, std::size_t row) {
 void multiply_tiles(const Product& product) {
   if (product.left.row_stride == 1) return multiply_from<tile_rows, true>(product, 0);
   multiply_from<tile_rows, false>(product, 0);
+}
+
+// Lane i of the result is the sum of the lanes of vectors[i]. Each round halves the lanes that a vector takes up.
+template <std::size_t Width = lanes, std::size_t Count>
+HWY_INLINE Vector sum_each(const std::array<Vector, Count>& vectors) {
+  if constexpr (Width == 1) {
+    return vectors[0];
+  } else {
+    std::array<Vector, (Count + 1) / 2> merged;
+    HWY_UNROLL(4)
+    for (std::size_t i = 0; i < merged.size(); ++i) {
+      const Vector low = vectors[2 * i];
+      const Vector high = vectors[std::min(2 * i + 1, Count - 1)];
+      merged[i] = hn::Add(hn::ConcatEven(floats, high, low), hn::ConcatOdd(floats, high, low));
+    }
+    return sum_each<Width / 2>(merged);
+  }
+}
+
+// As many sums as the registers hold. A tile that overhangs repeats its last row or unit.
+constexpr std::size_t dot_rows = 5;
+constexpr std::size_t dot_units = wide_registers ? 5 : 2;
+
+// Inlined, it would share registers with the shuffles' constants, and spill a sum.
+HWY_NOINLINE void dot_tile(const DotProducts& p, std::size_t row, std::size_t unit) {
+  std::array<const float*, dot_rows> in;
+  std::array<const float*, dot_units> weights;
+  for (std::size_t i = 0; i < dot_rows; ++i) in[i] = p.in + std::min(row + i, p.rows - 1) * p.inputs;
+  for (std::size_t j = 0; j < dot_units; ++j) weights[j] = p.weights + std::min(unit + j, p.units - 1) * p.inputs;
+  std::array<std::array<Vector, dot_units>, dot_rows> sums{};
+  for_each_part(p.inputs, [&](auto part) SIDELIGHT_INLINE_LAMBDA {
+    std::array<Vector, dot_units> factors;
+    HWY_UNROLL(5)
+    for (std::size_t j = 0; j < dot_units; ++j) factors[j] = part.load(weights[j]);
+    HWY_UNROLL(5)
+    for (std::size_t i = 0; i < dot_rows; ++i) {
+      const Vector values = part.load(in[i]);
+      HWY_UNROLL(5)
+      for (std::size_t j = 0; j < dot_units; ++j) sums[i][j] = hn::MulAdd(values, factors[j], sums[i][j]);
+    }
+  });
+  const LastPart part{unit, std::min(dot_units, p.units - unit)};
+  const Vector bias = part.load(p.bias);
+  HWY_UNROLL(5)
+  for (std::size_t i = 0; i < dot_rows; ++i)
+    part.store(hn::Add(sum_each(sums[i]), bias), p.out + std::min(row + i, p.rows - 1) * p.units);
+}
+
+void multiply_dots(DotProducts products) {
+  for (std::size_t row = 0; row < products.rows; row += dot_rows) {
+    for (std::size_t unit = 0; unit < products.units; unit += dot_units) dot_tile(products, row, unit);
+  }
 }
 
 void sum_rows(const float* values, std::size_t rows, std::size_t columns, float* sums) {
@@ -73,9 +140,12 @@ HWY_AFTER_NAMESPACE();
 namespace sidelight::nn::cpu {
 
 HWY_EXPORT(multiply_tiles);
+HWY_EXPORT(multiply_dots);
 HWY_EXPORT(sum_rows);
 
 void multiply(const Product& product) { HWY_DYNAMIC_DISPATCH(multiply_tiles)(product); }
+
+void multiply(const DotProducts& products) { HWY_DYNAMIC_DISPATCH(multiply_dots)(products); }
 
 void add_rows(const float* values, std::size_t rows, std::size_t columns, float* sums) {
   HWY_DYNAMIC_DISPATCH(sum_rows)(values, rows, columns, sums);

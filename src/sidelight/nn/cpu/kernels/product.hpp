@@ -30,6 +30,20 @@ struct Product {
 // For products so narrow or small that oneDNN would spend its time on the call and on packing.
 void multiply(const Product& product);
 
+// out[rows][units] = bias[unit] + Σ in[row][i] × weights[unit][i]. Its vectors run along i, so that a long input with
+// few units wastes no lanes.
+struct DotProducts {
+  std::size_t rows;
+  std::size_t inputs;
+  std::size_t units;
+  const float* in;
+  const float* weights;
+  const float* bias;
+  float* out;
+};
+
+void multiply(const DotProducts& products);
+
 // sums[column] += each of the rows.
 void add_rows(const float* values, std::size_t rows, std::size_t columns, float* sums);
 

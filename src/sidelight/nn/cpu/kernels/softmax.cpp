@@ -28,14 +28,16 @@ struct Normalisers {
 };
 
 // Also leaves exp(logit − largest) in `powers`.
-HWY_INLINE void find_normalisers(const float* logits, std::size_t rows, std::size_t classes, float* powers, Normalisers& found) {
+HWY_INLINE void find_normalisers(const float* logits, std::size_t rows, std::size_t classes, float* powers,
+                                 Normalisers& found) {
   const Vector lowest = all(std::numeric_limits<float>::lowest());
   for (std::size_t row = 0; row < rows; ++row) {
     const float* own = logits + row * classes;
     Vector largest = lowest;
     for_each_part(classes, [&](auto part) HWY_ATTR { largest = hn::Max(largest, part.load_or(own, lowest)); });
     largest = hn::MaxOfLanes(floats, largest);
-    for_each_part(classes, [&](auto part) HWY_ATTR { part.store(hn::Sub(part.load(own), largest), powers + row * classes); });
+    for_each_part(classes,
+                  [&](auto part) HWY_ATTR { part.store(hn::Sub(part.load(own), largest), powers + row * classes); });
     found.largest[row] = hn::GetLane(largest);
   }
   for_each_part(rows * classes, [&](auto part) HWY_ATTR { part.store(hn::Exp(floats, part.load(powers)), powers); });
@@ -63,7 +65,8 @@ void log_softmax_rows(const float* logits, std::size_t rows, std::size_t classes
   }
 }
 
-double cross_entropy_rows(const float* logits, std::span<const std::uint8_t> labels, std::size_t classes, float* gradient) {
+double cross_entropy_rows(const float* logits, std::span<const std::uint8_t> labels, std::size_t classes,
+                          float* gradient) {
   const float share = 1.0F / labels.size();
   double total = 0;
   Normalisers found;

@@ -10,6 +10,10 @@
 
 #include <cstddef>
 
+// For a lambda whose captured vectors must stay in registers.
+#undef SIDELIGHT_INLINE_LAMBDA
+#define SIDELIGHT_INLINE_LAMBDA HWY_ATTR __attribute__((always_inline))
+
 HWY_BEFORE_NAMESPACE();
 namespace sidelight::nn::cpu::HWY_NAMESPACE {
 
@@ -34,7 +38,9 @@ struct LastPart {
   std::size_t count;
 
   HWY_INLINE Vector load(const float* from) const { return hn::LoadN(floats, from + at, count); }
-  HWY_INLINE Vector load_or(const float* from, Vector missing) const { return hn::LoadNOr(missing, floats, from + at, count); }
+  HWY_INLINE Vector load_or(const float* from, Vector missing) const {
+    return hn::LoadNOr(missing, floats, from + at, count);
+  }
   HWY_INLINE void store(Vector value, float* to) const { hn::StoreN(value, floats, to + at, count); }
 };
 

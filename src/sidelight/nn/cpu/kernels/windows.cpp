@@ -80,7 +80,8 @@ void spread(const Windows& windows, const float* out_gradient, float* in_gradien
   });
 }
 
-void spread_normalised(const Windows& windows, const float* out_gradient, float* in_gradient, const NormalisedGradient& through) {
+void spread_normalised(const Windows& windows, const float* out_gradient, float* in_gradient,
+                       const NormalisedGradient& through) {
   for_each_column(windows, [=, step = windows.channels](Window window, auto part) HWY_ATTR {
     const Vector each = hn::Mul(part.load(out_gradient + window.out), all(window.share));
     const Vector base = hn::MulAdd(each, part.load(through.gain), part.load(through.offset));
@@ -92,7 +93,8 @@ void spread_normalised(const Windows& windows, const float* out_gradient, float*
   });
 }
 
-void route(const Windows& windows, const float* in, const float* maxima, const float* out_gradient, float* in_gradient) {
+void route(const Windows& windows, const float* in, const float* maxima, const float* out_gradient,
+           float* in_gradient) {
   for_each_column(windows, [=, step = windows.channels](Window window, auto part) HWY_ATTR {
     const Vector largest = part.load(maxima + window.out);
     Vector unclaimed = part.load(out_gradient + window.out);
@@ -118,23 +120,29 @@ HWY_EXPORT(spread);
 HWY_EXPORT(spread_normalised);
 HWY_EXPORT(route);
 
-void window_means(const Windows& windows, const float* in, float* means) { HWY_DYNAMIC_DISPATCH(find_means)(windows, in, means); }
+void window_means(const Windows& windows, const float* in, float* means) {
+  HWY_DYNAMIC_DISPATCH(find_means)(windows, in, means);
+}
 
 void window_means(const Windows& windows, const float* in, float* means, const Deviations& totals) {
   HWY_DYNAMIC_DISPATCH(find_deviations)(windows, in, means, totals);
 }
 
-void window_maxima(const Windows& windows, const float* in, float* maxima) { HWY_DYNAMIC_DISPATCH(find_maxima)(windows, in, maxima); }
+void window_maxima(const Windows& windows, const float* in, float* maxima) {
+  HWY_DYNAMIC_DISPATCH(find_maxima)(windows, in, maxima);
+}
 
 void spread_gradient(const Windows& windows, const float* out_gradient, float* in_gradient) {
   HWY_DYNAMIC_DISPATCH(spread)(windows, out_gradient, in_gradient);
 }
 
-void spread_gradient(const Windows& windows, const float* out_gradient, float* in_gradient, const NormalisedGradient& through) {
+void spread_gradient(const Windows& windows, const float* out_gradient, float* in_gradient,
+                     const NormalisedGradient& through) {
   HWY_DYNAMIC_DISPATCH(spread_normalised)(windows, out_gradient, in_gradient, through);
 }
 
-void route_gradient(const Windows& windows, const float* in, const float* maxima, const float* out_gradient, float* in_gradient) {
+void route_gradient(const Windows& windows, const float* in, const float* maxima, const float* out_gradient,
+                    float* in_gradient) {
   HWY_DYNAMIC_DISPATCH(route)(windows, in, maxima, out_gradient, in_gradient);
 }
 

@@ -29,7 +29,8 @@ void window_means(const Windows& windows, const float* in, float* means, const D
 
 void window_maxima(const Windows& windows, const float* in, float* maxima);
 
-// An input's gradient through batch normalisation is gain × its share of its window's + slope × (input − mean) + offset.
+// An input's gradient through batch normalisation is gain × its share of its window's + slope × (input − mean) +
+// offset.
 struct NormalisedGradient {
   const float* in;
   const float* gain;
@@ -40,9 +41,11 @@ struct NormalisedGradient {
 
 // Shares each window's gradient equally among its inputs.
 void spread_gradient(const Windows& windows, const float* out_gradient, float* in_gradient);
-void spread_gradient(const Windows& windows, const float* out_gradient, float* in_gradient, const NormalisedGradient& through);
+void spread_gradient(const Windows& windows, const float* out_gradient, float* in_gradient,
+                     const NormalisedGradient& through);
 
 // Gives each window's gradient to its first largest input.
-void route_gradient(const Windows& windows, const float* in, const float* maxima, const float* out_gradient, float* in_gradient);
+void route_gradient(const Windows& windows, const float* in, const float* maxima, const float* out_gradient,
+                    float* in_gradient);
 
 }  // namespace sidelight::nn::cpu

@@ -28,21 +28,23 @@ class BatchNorm final : public Stage {
         running_variance_(running_mean_ + channels_),
         sums_(threads_, 2 * channels_),
         pooled_(setup.max_rows * layer_.output.size()) {
-    for (auto* values : {&origin_, &centre_, &mean_, &inverse_deviation_, &factor_, &slope_, &offset_}) values->resize(channels_);
+    for (auto* values : {&origin_, &centre_, &mean_, &inverse_deviation_, &factor_, &slope_, &offset_})
+      values->resize(channels_);
   }
 
   void forward(const Flow& flow) override {
     // Sums are taken about a value near the mean, or a large offset would cancel the variance.
     std::copy_n(flow.training ? flow.in : running_mean_, channels_, origin_.begin());
     const std::span<const float> sums = sums_.gather(flow.rows, [&](Share rows, float* own) {
-      window_means(windows(rows), flow.in + rows.first * layer_.input.size(), &pooled_[rows.first * layer_.output.size()],
-                   {origin_.data(), own, own + channels_});
+      window_means(windows(rows), flow.in + rows.first * layer_.input.size(),
+                   &pooled_[rows.first * layer_.output.size()], {origin_.data(), own, own + channels_});
     });
     const float count = flow.rows * layer_.input.length;
     for (std::size_t c = 0; c < channels_; ++c) {
       centre_[c] = flow.training ? sums[c] / count : 0;
       mean_[c] = origin_[c] + centre_[c];
-      const float variance = flow.training ? std::max(sums[channels_ + c] / count - centre_[c] * centre_[c], 0.0F) : running_variance_[c];
+      const float variance =
+          flow.training ? std::max(sums[channels_ + c] / count - centre_[c] * centre_[c], 0.0F) : running_variance_[c];
       inverse_deviation_[c] = 1 / std::sqrt(variance + epsilon);
       factor_[c] = gain_[c] * inverse_deviation_[c];
       if (flow.training && count > 1) {
@@ -52,7 +54,8 @@ class BatchNorm final : public Stage {
     }
     parallel_shares(threads_, flow.rows, [&](Share rows) {
       const std::size_t at = rows.first * layer_.output.size();
-      scale_channels(&pooled_[at], rows.size() * layer_.output.length, channels_, centre_.data(), factor_.data(), shift_, flow.out + at);
+      scale_channels(&pooled_[at], rows.size() * layer_.output.length, channels_, centre_.data(), factor_.data(),
+                     shift_, flow.out + at);
     });
   }
 
@@ -70,7 +73,7 @@ class BatchNorm final : public Stage {
       slope_[c] = -factor_[c] * inverse_deviation_[c] * gradient[c] / count;
       offset_[c] = -factor_[c] * gradient[channels_ + c] / count;
     }
-    sink(gain_, gradient);
+    sink(gain_, gradient, Role::other);
     if (!flow.in_gradient) return;
     parallel_shares(threads_, flow.rows, [&](Share rows) {
       const std::size_t at = rows.first * layer_.input.size();

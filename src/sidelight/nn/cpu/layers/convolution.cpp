@@ -22,14 +22,15 @@ class NarrowConvolution final : public Stage {
         gradient_(threads_, layer_.parameters),
         reversed_(layer_.fan_in() * filters_),
         padded_gradients_(threads_) {
-    for (int i = 0; i < threads_; ++i) padded_inputs_.emplace_back((layer_.input.length + layer_.window) * layer_.input.channels);
+    for (int i = 0; i < threads_; ++i)
+      padded_inputs_.emplace_back((layer_.input.length + layer_.window) * layer_.input.channels);
   }
 
   void forward(const Flow& flow) override {
     const float* bias = weights_ + reversed_.size();
     parallel_shares(threads_, flow.rows, [&](Share rows) {
       each_piece(flow, rows, [&](Strided windows, std::size_t count, std::size_t at) {
-        multiply({count, layer_.fan_in(), filters_, windows, weights_, flow.out + at, bias});
+        multiply(Product{count, layer_.fan_in(), filters_, windows, weights_, flow.out + at, bias});
         activate(layer_.activation, flow.out + at, count * filters_, flow.out + at);
       });
     });
@@ -37,15 +38,17 @@ class NarrowConvolution final : public Stage {
 
   void backward(const Flow& flow, const GradientSink& sink) override {
     if (flow.in_gradient) reverse_weights();
-    sink(weights_, gradient_.gather(flow.rows, [&](Share rows, float* sums) {
+    const std::span<const float> total = gradient_.gather(flow.rows, [&](Share rows, float* sums) {
       each_piece(flow, rows, [&](Strided windows, std::size_t count, std::size_t at) {
         float* gradient = flow.out_gradient + at;
         apply_slope(layer_.activation, flow.out + at, gradient, count * filters_, gradient);
-        multiply({layer_.fan_in(), count, filters_, windows.transposed(), gradient, sums, sums, filters_});
+        multiply(Product{layer_.fan_in(), count, filters_, windows.transposed(), gradient, sums, sums, filters_});
         add_rows(gradient, count, filters_, sums + reversed_.size());
       });
       if (flow.in_gradient) find_input_gradient(flow, rows);
-    }));
+    });
+    sink(weights_, total.first(reversed_.size()), Role::weights);
+    sink(weights_ + reversed_.size(), total.last(filters_), Role::other);
   }
 
  private:
@@ -55,9 +58,11 @@ class NarrowConvolution final : public Stage {
     const Buffer<float>& padded = padded_inputs_[rows.index];
     const std::size_t step = layer_.stride * layer_.input.channels;
     for (std::size_t row = rows.first; row < rows.last; ++row) {
-      std::copy_n(flow.in + row * layer_.input.size(), layer_.input.size(), &padded[padding_.before * layer_.input.channels]);
+      std::copy_n(flow.in + row * layer_.input.size(), layer_.input.size(),
+                  &padded[padding_.before * layer_.input.channels]);
       for (std::size_t t = 0; t < layer_.output.length; t += piece_) {
-        task(Strided{&padded[t * step], step}, std::min(piece_, layer_.output.length - t), row * layer_.output.size() + t * filters_);
+        task(Strided{&padded[t * step], step}, std::min(piece_, layer_.output.length - t),
+             row * layer_.output.size() + t * filters_);
       }
     }
   }
@@ -83,8 +88,12 @@ class NarrowConvolution final : public Stage {
         std::copy_n(flow.out_gradient + row * layer_.output.size() + t * filters_, filters_,
                     &padded[(layer_.window - 1 - padding_.before + t * layer_.stride) * filters_]);
       }
-      multiply({layer_.input.length, layer_.window * filters_, layer_.input.channels, {padded.data(), filters_},
-                reversed_.data(), flow.in_gradient + row * layer_.input.size()});
+      multiply(Product{layer_.input.length,
+                       layer_.window * filters_,
+                       layer_.input.channels,
+                       {padded.data(), filters_},
+                       reversed_.data(),
+                       flow.in_gradient + row * layer_.input.size()});
     }
   }
 

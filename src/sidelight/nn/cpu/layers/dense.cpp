@@ -10,100 +10,170 @@
 namespace sidelight::nn::cpu {
 namespace {
 
-// out[row][unit] = activation(bias[unit] + Σ in[row][input] × weights[input][unit])
+// out[row][unit] = activation(bias[unit] + Σ in[row][input] × weights[unit][input])
 //
-// Each thread owns a band of the inputs, and so of the weights: it multiplies by them, finds their gradient and updates
-// them, and they never leave its cache for another's.
+// Each thread owns a band of the units: it multiplies by their weights, finds their gradient and updates them, so the
+// weights never leave its cache for another's. Between two dense layers each thread writes only arrays of its own, and
+// reads the others' after the barrier. Writing one shared matrix would have threads fight over a cache line in each
+// row.
 class Dense final : public Stage {
  public:
   explicit Dense(const Setup& setup)
       : inputs_(setup.layer.fan_in()),
         units_(setup.layer.width),
         activation_(setup.layer.activation),
-        threads_(setup.threads_for_products()),
-        narrow_(units_ <= 32 || inputs_ * units_ <= 8192),
-        panel_(std::min(inputs_, std::max<std::size_t>(32'768 / units_, 64))),
+        threads_(std::clamp<std::size_t>(units_ / 5, 1, setup.threads_for_products())),
+        large_(units_ > 32 && setup.layer.parameters > 300'000),
+        panel_(std::min<std::size_t>(units_, large_ ? 48 : std::max<std::size_t>(400 / inputs_, 1) * 10)),
         weights_(setup.parameters),
         bias_(weights_ + inputs_ * units_),
-        bias_gradient_(units_) {
-    for (int i = 0; i < threads_; ++i) {
-      scratch_.emplace_back(panel_ * units_);
-      partial_out_.emplace_back(i == 0 ? 0 : setup.max_rows * units_);
+        bands_(threads_) {
+    if (auto* before = dynamic_cast<Dense*>(setup.previous); before && before->threads_ > 1) {
+      before_ = before;
+      before->after_ = this;
     }
-    if (narrow_) transposed_ = Buffer<float>(inputs_ * units_);
+    const std::size_t width = divide_up(units_, threads_);
+    for (Band& band : bands_) {
+      band.transposed = Buffer<float>(inputs_ < 64 && !large_ ? inputs_ * width : 0);
+      band.panel_gradient = Buffer<float>(std::max(panel_ * inputs_, width));
+      if (before_) band.in = Buffer<float>(setup.max_rows * inputs_);
+      if (before_ || threads_ > 1) band.in_gradient = Buffer<float>(setup.max_rows * inputs_);
+      if (threads_ > 1) band.out = Buffer<float>(setup.max_rows * width);
+      if (threads_ > 1) band.out_gradient = Buffer<float>(setup.max_rows * width);
+    }
   }
 
   void forward(const Flow& flow) override {
-    if (narrow_) {
-      return parallel_shares(threads_, flow.rows, [&](Share rows) {
-        float* out = flow.out + rows.first * units_;
-        multiply({rows.size(), inputs_, units_, {flow.in + rows.first * inputs_, inputs_}, weights_, out, bias_});
-        activate(activation_, out, rows.size() * units_, out);
-      });
-    }
-    parallel_shares(threads_, inputs_, [&](Share band) {
-      float* out = band.index == 0 ? flow.out : partial_out_[band.index].data();
-      dnnl::sgemm('N', 'N', flow.rows, units_, band.size(), 1, flow.in + band.first, inputs_, weights_ + band.first * units_, units_, 0, out, units_);
+    parallel_shares(threads_, units_, [&](Share band) {
+      if (before_) before_->join_bands({0, 0, flow.rows}, bands_[band.index].in.data());
+      const Flow own = narrowed(flow, band);
+      weigh_inputs(own, band);
+      activate(activation_, own.out, flow.rows * band.size(), own.out);
     });
-    parallel_shares(threads_, flow.rows, [&](Share rows) {
-      float* out = flow.out + rows.first * units_;
-      for (std::size_t i = 1; i < std::min(partial_out_.size(), inputs_); ++i) add_rows(&partial_out_[i][rows.first * units_], 1, rows.size() * units_, out);
-      for (std::size_t row = 0; row < rows.size(); ++row) add_rows(bias_, 1, units_, out + row * units_);
-      activate(activation_, out, rows.size() * units_, out);
-    });
+    if (threads_ > 1 && !after_) parallel_shares(threads_, flow.rows, [&](Share rows) { join_bands(rows, flow.out); });
   }
 
   void backward(const Flow& flow, const GradientSink& sink) override {
-    apply_slope(activation_, flow.out, flow.out_gradient, flow.rows * units_, flow.out_gradient);
-    if (narrow_ && flow.in_gradient) narrow_input_gradient(flow);
-    parallel_shares(threads_, inputs_, [&](Share band) {
-      const std::size_t step = divide_up(band.size(), divide_up(band.size(), panel_));
-      for (std::size_t first = band.first; first < band.last; first += step) {
-        learn_panel(flow, first, std::min(step, band.last - first), scratch_[band.index].data(), sink);
+    parallel_shares(threads_, units_, [&](Share band) {
+      const Flow own = narrowed(flow, band);
+      for (std::size_t row = 0; threads_ > 1 && row < flow.rows; ++row) {
+        float* to = own.out_gradient + row * band.size();
+        if (after_) {
+          after_->sum_bands(row * units_ + band.first, band.size(), to);
+        } else {
+          std::copy_n(flow.out_gradient + row * units_ + band.first, band.size(), to);
+        }
       }
+      apply_slope(activation_, own.out, own.out_gradient, flow.rows * band.size(), own.out_gradient);
+      if (flow.in_gradient) find_input_gradient(own, band);
+      learn(own, band, sink);
     });
-    std::ranges::fill(bias_gradient_, 0.0F);
-    add_rows(flow.out_gradient, flow.rows, units_, bias_gradient_.data());
-    sink(bias_, bias_gradient_);
+    if (!flow.in_gradient || threads_ == 1 || before_) return;
+    parallel_shares(threads_, flow.rows * inputs_,
+                    [&](Share part) { sum_bands(part.first, part.size(), flow.in_gradient + part.first); });
   }
 
  private:
-  void narrow_input_gradient(const Flow& flow) {
-    for (std::size_t unit = 0; unit < units_; ++unit) {
-      for (std::size_t input = 0; input < inputs_; ++input) transposed_[unit * inputs_ + input] = weights_[input * units_ + unit];
-    }
-    parallel_shares(threads_, flow.rows, [&](Share rows) {
-      multiply({rows.size(), units_, inputs_, {flow.out_gradient + rows.first * units_, units_}, transposed_.data(),
-                flow.in_gradient + rows.first * inputs_});
-    });
+  // One thread's arrays. Where one is empty, the flow's own serves.
+  struct Band {
+    Buffer<float> in;
+    Buffer<float> out;
+    Buffer<float> out_gradient;
+    Buffer<float> in_gradient;
+    Buffer<float> panel_gradient;
+    Buffer<float> transposed;
+  };
+
+  // The flow of a layer that had only this band's units.
+  Flow narrowed(Flow flow, Share band) const {
+    const Band& own = bands_[band.index];
+    if (own.in.data()) flow.in = own.in.data();
+    if (own.out.data()) flow.out = own.out.data();
+    if (own.out_gradient.data()) flow.out_gradient = own.out_gradient.data();
+    if (own.in_gradient.data()) flow.in_gradient = own.in_gradient.data();
+    return flow;
   }
 
-  // A panel is few enough inputs for their weights and gradient to stay in the cache through all three uses.
-  void learn_panel(const Flow& flow, std::size_t first, std::size_t count, float* gradient, const GradientSink& sink) const {
-    float* weights = weights_ + first * units_;
-    if (narrow_) {
-      multiply({count, flow.rows, units_, Strided{flow.in + first, inputs_}.transposed(), flow.out_gradient, gradient});
-    } else {
-      if (flow.in_gradient) {
-        dnnl::sgemm('N', 'T', flow.rows, count, units_, 1, flow.out_gradient, units_, weights, units_, 0, flow.in_gradient + first, inputs_);
+  // Puts some rows of the bands' outputs side by side.
+  void join_bands(Share rows, float* out) const {
+    for (std::size_t i = 0; i < bands_.size(); ++i) {
+      const Share band = share_of(i, bands_.size(), units_);
+      for (std::size_t row = rows.first; row < rows.last; ++row) {
+        std::copy_n(&bands_[i].out[row * band.size()], band.size(), out + row * units_ + band.first);
       }
-      dnnl::sgemm('T', 'N', count, units_, flow.rows, 1, flow.in + first, inputs_, flow.out_gradient, units_, 0, gradient, units_);
     }
-    sink(weights, {gradient, count * units_});
+  }
+
+  // Adds up the bands' parts of a stretch of the input's gradient.
+  void sum_bands(std::size_t first, std::size_t count, float* sums) const {
+    std::copy_n(&bands_.front().in_gradient[first], count, sums);
+    for (const Band& band : std::span(bands_).subspan(1)) add_rows(&band.in_gradient[first], 1, count, sums);
+  }
+
+  void weigh_inputs(const Flow& flow, Share band) const {
+    const std::size_t width = band.size();
+    const float* weights = weights_ + band.first * inputs_;
+    const float* bias = bias_ + band.first;
+    const Buffer<float>& transposed = bands_[band.index].transposed;
+    if (large_) {
+      for (std::size_t row = 0; row < flow.rows; ++row) std::copy_n(bias, width, flow.out + row * width);
+      dnnl::sgemm('N', 'T', flow.rows, width, inputs_, 1, flow.in, inputs_, weights, inputs_, 1, flow.out, width);
+    } else if (transposed.size() == 0) {
+      multiply(DotProducts{flow.rows, inputs_, width, flow.in, weights, bias, flow.out});
+    } else {
+      // Short inputs would leave dot products mostly summing lanes, so the vectors run along the units.
+      for (std::size_t unit = 0; unit < width; ++unit) {
+        for (std::size_t input = 0; input < inputs_; ++input)
+          transposed[input * width + unit] = weights[unit * inputs_ + input];
+      }
+      multiply(Product{flow.rows, inputs_, width, {flow.in, inputs_}, transposed.data(), flow.out, bias});
+    }
+  }
+
+  void find_input_gradient(const Flow& flow, Share band) const {
+    product({flow.rows,
+             band.size(),
+             inputs_,
+             {flow.out_gradient, band.size()},
+             weights_ + band.first * inputs_,
+             flow.in_gradient});
+  }
+
+  // A panel is few enough units for their gradient to be used before it leaves the cache.
+  void learn(const Flow& flow, Share band, const GradientSink& sink) const {
+    const std::size_t width = band.size();
+    const std::span<float> gradient = bands_[band.index].panel_gradient.span();
+    for (std::size_t first = 0; first < width; first += panel_) {
+      const std::size_t count = std::min(panel_, width - first);
+      product({count, flow.rows, inputs_, Strided{flow.out_gradient + first, width}.transposed(), flow.in,
+               gradient.data()});
+      sink(weights_ + (band.first + first) * inputs_, gradient.first(count * inputs_), Role::weights);
+    }
+    std::fill_n(gradient.data(), width, 0.0F);
+    add_rows(flow.out_gradient, flow.rows, width, gradient.data());
+    sink(bias_ + band.first, gradient.first(width), Role::other);
+  }
+
+  void product(const Product& p) const {
+    if (!large_) return multiply(p);
+    const bool transposed = p.left.column_stride > 1;
+    dnnl::sgemm(transposed ? 'T' : 'N', 'N', p.rows, p.columns, p.depth, 1, p.left.data,
+                transposed ? p.left.column_stride : p.left.row_stride, p.right, p.columns, 0, p.out, p.columns);
   }
 
   std::size_t inputs_;
   std::size_t units_;
   Activation activation_;
   int threads_;
-  bool narrow_;
+  // Weights that overflow the cache repay oneDNN's packing.
+  bool large_;
   std::size_t panel_;
   float* weights_;
   float* bias_;
-  std::vector<float> bias_gradient_;
-  std::vector<Buffer<float>> scratch_;
-  std::vector<Buffer<float>> partial_out_;
-  Buffer<float> transposed_;
+  std::vector<Band> bands_;
+  // Neighbours with which this layer exchanges bands directly.
+  const Dense* before_ = nullptr;
+  const Dense* after_ = nullptr;
 };
 
 }  // namespace

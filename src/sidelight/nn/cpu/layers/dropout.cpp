@@ -10,10 +10,15 @@ namespace {
 class Dropout final : public Stage {
  public:
   explicit Dropout(const Setup& setup)
-      : rate_(setup.layer.dropout_rate), size_(setup.layer.input.size()), seed_(setup.seed), threads_(setup.threads_for_values()) {}
+      : rate_(setup.layer.dropout_rate),
+        size_(setup.layer.input.size()),
+        seed_(setup.seed),
+        threads_(setup.threads_for_values()) {}
 
   void forward(const Flow& flow) override { apply(flow, flow.in, flow.out); }
-  void backward(const Flow& flow, const GradientSink& /*sink*/) override { apply(flow, flow.out_gradient, flow.in_gradient); }
+  void backward(const Flow& flow, const GradientSink& /*sink*/) override {
+    apply(flow, flow.out_gradient, flow.in_gradient);
+  }
 
  private:
   void apply(const Flow& flow, const float* from, float* to) const {

@@ -30,9 +30,12 @@ struct Primitives {
     const memory::dims after{dim(padding.after)};
     constexpr auto direct = dnnl::algorithm::convolution_direct;
 
-    const dnnl::convolution_forward::primitive_desc ahead(engine, dnnl::prop_kind::forward_training, direct, in, any, bias, out, stride, before, after);
-    const dnnl::convolution_backward_data::primitive_desc back(engine, direct, in, any, out, stride, before, after, ahead);
-    const dnnl::convolution_backward_weights::primitive_desc learn(engine, direct, in, any, bias, out, stride, before, after, ahead);
+    const dnnl::convolution_forward::primitive_desc ahead(engine, dnnl::prop_kind::forward_training, direct, in, any,
+                                                          bias, out, stride, before, after);
+    const dnnl::convolution_backward_data::primitive_desc back(engine, direct, in, any, out, stride, before, after,
+                                                               ahead);
+    const dnnl::convolution_backward_weights::primitive_desc learn(engine, direct, in, any, bias, out, stride, before,
+                                                                   after, ahead);
     forward = {dnnl::convolution_forward(ahead), ahead.weights_desc()};
     input_gradient = {dnnl::convolution_backward_data(back), back.weights_desc()};
     weight_gradient = {dnnl::convolution_backward_weights(learn), learn.diff_weights_desc()};
@@ -62,7 +65,9 @@ class WideConvolution final : public Stage {
                                           {DNNL_ARG_WEIGHTS, arranged_weights(p, p.forward)},
                                           {DNNL_ARG_BIAS, wrap(p.bias, weights_ + bias_offset_)},
                                           {DNNL_ARG_DST, wrap(p.out, flow.out)}});
-    each_share(flow, [&](std::size_t at, std::size_t count) { activate(layer_.activation, flow.out + at, count, flow.out + at); });
+    each_share(flow, [&](std::size_t at, std::size_t count) {
+      activate(layer_.activation, flow.out + at, count, flow.out + at);
+    });
   }
 
   void backward(const Flow& flow, const GradientSink& sink) override {
@@ -83,18 +88,24 @@ class WideConvolution final : public Stage {
                                                   {DNNL_ARG_DIFF_BIAS, wrap(p.bias, &gradient_[bias_offset_])}});
     memory plain = wrap(p.weights, gradient_.data());
     dnnl::reorder(arranged, plain).execute(stream_, arranged, plain);
-    parallel_shares(threads_, gradient_.size(), [&](Share part) {
-      sink(weights_ + part.first, gradient_.span().subspan(part.first, part.size()));
+    parallel_shares(threads_, bias_offset_, [&](Share part) {
+      sink(weights_ + part.first, gradient_.span().subspan(part.first, part.size()), Role::weights);
     });
+    sink(weights_ + bias_offset_, gradient_.span().subspan(bias_offset_), Role::other);
   }
 
  private:
-  const Primitives& primitives(std::size_t rows) { return by_rows_.try_emplace(rows, engine_, layer_, rows).first->second; }
+  const Primitives& primitives(std::size_t rows) {
+    return by_rows_.try_emplace(rows, engine_, layer_, rows).first->second;
+  }
 
-  memory wrap(const memory::desc& layout, const float* data) const { return {layout, engine_, const_cast<float*>(data)}; }
+  memory wrap(const memory::desc& layout, const float* data) const {
+    return {layout, engine_, const_cast<float*>(data)};
+  }
 
   memory scratch(const memory::desc& layout) {
-    if (scratch_.size() < layout.get_size() / sizeof(float)) scratch_ = Buffer<float>(layout.get_size() / sizeof(float));
+    if (scratch_.size() < layout.get_size() / sizeof(float))
+      scratch_ = Buffer<float>(layout.get_size() / sizeof(float));
     return wrap(layout, scratch_.data());
   }
 
@@ -108,7 +119,8 @@ class WideConvolution final : public Stage {
 
   template <typename Task>
   void each_share(const Flow& flow, Task task) const {
-    parallel_shares(threads_, flow.rows, [&](Share rows) { task(rows.first * layer_.output.size(), rows.size() * layer_.output.size()); });
+    parallel_shares(threads_, flow.rows,
+                    [&](Share rows) { task(rows.first * layer_.output.size(), rows.size() * layer_.output.size()); });
   }
 
   PlannedLayer layer_;

@@ -1,0 +1,41 @@
+"""usage: peer.py PEER MODEL TRACES STEPS
+
+Loads a model into one peer, checks that it gives Sidelight's validation loss, and prints its seconds for a training step.
+"""
+
+import importlib
+import os
+import sys
+import timeit
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+import workload
+
+# A way to take one pass over the training traces, and a way to get logits.
+type Peer = tuple[Callable[[], object], Callable[[workload.Floats], workload.Floats]]
+
+
+def main() -> None:
+    name, model, traces, steps = sys.argv[1:]
+    # TensorFlow leaves oneDNN off on some processors, and its convolutions are then ten times slower.
+    os.environ["TF_ENABLE_ONEDNN_OPTS"] = "1"
+    framework, _, variant = name.partition("-")
+    work = workload.load(Path(model), Path(traces), int(steps))
+    peer: Peer = importlib.import_module(f"peer_{framework}").build(work, compiled=bool(variant))
+    train, predict = peer
+
+    pieces = np.array_split(work.validation_traces, max(len(work.validation_traces) // 100, 1))
+    logits = np.concatenate([predict(piece) for piece in pieces]).astype(np.float64)
+    loss = np.mean(np.logaddexp.reduce(logits, axis=1) - logits[np.arange(len(logits)), work.validation_labels])
+    if abs(loss - work.validation_loss) > 1e-4:
+        sys.exit(f"{name} gives a validation loss of {loss}, and Sidelight {work.validation_loss}")
+
+    train()
+    print(min(timeit.repeat(train, number=1, repeat=3)) / int(steps))
+
+
+if __name__ == "__main__":
+    main()

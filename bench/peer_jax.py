@@ -1,0 +1,57 @@
+"""JAX with Optax, each step under jit; compiled, the whole pass is one loop inside jit."""
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+
+from peer import Peer
+from workload import BATCH, NORM_EPSILON, RATE, Workload
+
+
+def build(work: Workload, compiled: bool) -> Peer:
+    def logits(parameters: Any, x: Any, training: bool) -> Any:
+        for layer, own in zip(work.layers, parameters, strict=True):
+            if layer.kind == "dense":
+                x = x.reshape(len(x), -1) @ own[0] + own[1]
+            elif layer.kind == "conv":
+                x = jax.lax.conv_general_dilated(x, own[0], (1,), "SAME", dimension_numbers=("NWC", "WIO", "NWC"))
+                x += own[1]
+            elif layer.kind == "batchnorm":
+                mean, variance = (x.mean((0, 1)), x.var((0, 1))) if training else layer.arrays[2:]
+                x = (x - mean) * jax.lax.rsqrt(variance + NORM_EPSILON) * own[0] + own[1]
+            elif layer.kind == "avgpool":
+                x = x.reshape(len(x), -1, *layer.sizes, x.shape[2]).mean(2)
+            else:
+                x = getattr(jax.nn, layer.kind)(x)
+        return x
+
+    adam = optax.adam(RATE)
+
+    def step(state: Any, rows: Any, traces: Any, labels: Any) -> Any:
+        def loss(parameters: Any) -> Any:
+            out = logits(parameters, traces[rows], training=True)
+            return optax.softmax_cross_entropy_with_integer_labels(out, labels[rows]).mean()
+
+        updates, moments = adam.update(jax.grad(loss)(state[0]), state[1])
+        return optax.apply_updates(state[0], updates), moments
+
+    def loop(state: Any, order: Any, traces: Any, labels: Any) -> Any:
+        return jax.lax.scan(lambda state, rows: (step(state, rows, traces, labels), None), state, order)[0]
+
+    advance = jax.jit(loop if compiled else step, donate_argnums=0)
+    start = [[jnp.array(array) for array in layer.arrays[:2]] for layer in work.layers]
+    state = (start, adam.init(start))
+    data = jnp.asarray(work.traces), jnp.asarray(work.labels)
+    random = np.random.default_rng(0)
+
+    def train() -> None:
+        nonlocal state
+        order = random.permutation(len(work.traces)).reshape(-1, BATCH)
+        for rows in [order] if compiled else order:
+            state = advance(state, rows, *data)
+        jax.block_until_ready(state)
+
+    return train, lambda traces: np.asarray(logits(state[0], traces, training=False))

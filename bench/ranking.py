@@ -1,0 +1,42 @@
+"""Success-rate draws against NumPy, on the same scores."""
+
+import json
+import os
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from program import BIN, duration, print_row
+
+DRAWS = 1000
+
+
+def numpy_ranks(scores: NDArray[np.float32], traces: int) -> tuple[float, NDArray[np.float64]]:
+    random = np.random.default_rng(0)
+    start = time.perf_counter()
+    ahead = np.zeros(traces)
+    for _ in range(DRAWS):
+        totals = scores[random.choice(len(scores), traces, replace=False)].cumsum(0)
+        ahead += (totals > totals[:, :1]).sum(1)
+    return time.perf_counter() - start, 1 + ahead / DRAWS
+
+
+def run(folder: Path) -> None:
+    print_row("1,000 draws", "Sidelight", "NumPy", "Ratio", "Goal", heading=True)
+    for traces, available, goal in (500, 10_000, 50), (137, 250, ""), (1000, 60_000, ""):
+        scores = np.random.default_rng(1).standard_normal((available, 256), dtype=np.float32)
+        scores[:, 0] += 0.2
+        np.save(folder / "scores.npy", scores)
+        threads = len(os.sched_getaffinity(0))
+        command = [str(part) for part in (BIN / "rank-curves-bench", folder / "scores.npy", traces, DRAWS, threads)]
+        ours, theirs = float("inf"), float("inf")
+        for _ in range(3):
+            result = json.loads(subprocess.check_output(command))
+            seconds, ranks = numpy_ranks(scores, traces)
+            ours, theirs = min(ours, result["seconds"]), min(theirs, seconds)
+            # The two take different draws, so they agree to within the noise of 1,000.
+            np.testing.assert_allclose(result["rank"], ranks, rtol=0.15, atol=2)
+        print_row(f"{traces:,} of {available:,} traces", duration(ours), duration(theirs), f"{theirs / ours:.0f}", goal)

@@ -1,0 +1,37 @@
+"""Times Sidelight beside its peers, and prints the tables of docs/benchmarks.md."""
+
+import argparse
+import os
+import tempfile
+from pathlib import Path
+
+import memory
+import ranking
+import training
+from program import BIN
+
+
+def main() -> None:
+    networks = [case.network for case in training.CASES]
+    everything = ["memory", "ranking", *networks]
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(everything)}; all by default")
+    parts = parser.parse_args().parts or everything
+    if unknown := set(parts) - set(everything):
+        parser.error(f"unknown parts: {', '.join(unknown)}")
+
+    # These would hold the peers to older kernels.
+    for name in "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE":
+        os.environ.pop(name, None)
+    with tempfile.TemporaryDirectory(dir=BIN.parent) as folder:
+        # First, because a child's peak memory is never less than its parent's.
+        if "memory" in parts:
+            memory.run(Path(folder))
+        if "ranking" in parts:
+            ranking.run(Path(folder))
+        if set(parts) & set(networks):
+            training.run(Path(folder), parts)
+
+
+if __name__ == "__main__":
+    main()
