@@ -244,7 +244,11 @@ std::optional<Request> parse_request(int argc, const char* const* argv) {
     app.exit(request_for_help);
     return std::nullopt;
   } catch (const CLI::ParseError& failure) {
-    const std::string command = app.get_subcommands().empty() ? "" : " " + app.get_subcommands().front()->get_name();
+    std::string command;
+    for (const CLI::App* at = &app; !at->get_subcommands().empty();) {
+      at = at->get_subcommands().front();
+      command += " " + at->get_name();
+    }
     throw UsageError(fmt::format("{}; see `sidelight{} --help`", failure.what(), command));
   }
   if (!request.command) throw UsageError("no command was given; try `sidelight demo`, or see `sidelight --help`");

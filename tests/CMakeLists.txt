@@ -1,0 +1,11 @@
+find_package(GTest REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_executable(unit-tests ${sources})
+target_include_directories(unit-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(unit-tests PRIVATE sidelight GTest::gtest)
+
+# Every test runs on each set of kernels that the processor has.
+foreach(kernels avx512 avx2 portable)
+  add_test(NAME unit-${kernels} COMMAND unit-tests --gtest_brief=1 ${kernels})
+endforeach()

@@ -46,6 +46,8 @@ void AtomicFile::write(std::size_t offset, std::span<const std::byte> content) {
 
 void AtomicFile::require_space(std::size_t bytes) const {
   if (fs::space(temporary_).available < bytes) fail(ENOSPC);
+  // The file system or a quota may limit the size of one file.
+  if (::ftruncate(descriptor_, static_cast<off_t>(bytes)) != 0 || ::ftruncate(descriptor_, 0) != 0) fail(errno);
 }
 
 void AtomicFile::commit() {

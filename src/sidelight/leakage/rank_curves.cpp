@@ -22,9 +22,10 @@ struct Sampling {
 };
 
 // For the mean of a quantity in [0, 1] whose variance is `dispersion` times a coin's. Wilson's interval covers the
-// finite number of draws and, for the first few points, of traces; the widening covers the overlap between draws.
+// finite number of draws, and of traces while sums are too short to be normal; the widening covers the overlap between
+// draws.
 Estimate interval_of(double mean, double dispersion, const Sampling& from) {
-  const double trials = 1 / (dispersion * (1.0 / from.draws + 1.0 / from.available));
+  const double trials = 1 / (dispersion * (1.0 / from.draws + 1.0 / (from.available * from.drawn)));
   return widen_for_overlap(wilson_interval(mean, trials), static_cast<double>(from.drawn) / from.available);
 }
 

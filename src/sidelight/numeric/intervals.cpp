@@ -30,7 +30,9 @@ Estimate wilson_interval(double proportion, double trials) {
 Estimate widen_for_overlap(const Estimate& within_set, double share_drawn) {
   const auto widen = [&](double rate, double side) {
     if (rate <= 0 || rate >= 1) return rate;
-    return cdf(Normal(), std::sqrt(1 - share_drawn) * quantile(Normal(), rate) + side * z95 * std::sqrt(share_drawn));
+    const double outward = side * quantile(Normal(), rate);
+    return cdf(Normal(),
+               side * (std::max(outward, std::sqrt(1 - share_drawn) * outward) + z95 * std::sqrt(share_drawn)));
   };
   return {within_set.value, std::min(widen(within_set.low, -1), within_set.value),
           std::max(widen(within_set.high, 1), within_set.value)};

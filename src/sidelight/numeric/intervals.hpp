@@ -18,8 +18,8 @@ Estimate wilson_interval(double proportion, double trials);
 // event must depend on sums over the items drawn, which are the share f of the set.
 //
 // Such sums are nearly normal. The set's own luck is the share f of their variance, and the draws see only the rest, so
-// on the probit scale the truth lies at √(1 − f) × probit(rate) ± 1.96 √f. That is exact for one sum and a threshold;
-// for several sums, Gaussian isoperimetry says that the spread is no larger.
+// for one sum and a threshold the truth lies at √(1 − f) × probit(rate) ± 1.96 √f on the probit scale. With several
+// sums the spread is no larger, but the centre moves less, so the factor is used only where it widens the interval.
 Estimate widen_for_overlap(const Estimate& within_set, double share_drawn);
 
 // Student's interval for the mean of at least two independent values.

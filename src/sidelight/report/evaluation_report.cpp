@@ -58,20 +58,21 @@ std::string page_of(const Evaluation& evaluation, const RunRecord& run) {
   TextTable rows = byte_table(evaluation);
   const std::vector<std::string> headings = rows.front();
   rows.erase(rows.begin());
+  const Json values{{"name", std::filesystem::path(evaluation.attack_set.file).filename().string()},
+                    {"verdict", verdict_names.of(evaluation.verdict)},
+                    {"sentence", evaluation.sentence},
+                    {"notes", evaluation.notes},
+                    {"key", key_line(evaluation)},
+                    {"simulated", evaluation.simulated()},
+                    {"measured", evaluation.bytes.front().measurement.has_value()},
+                    {"headings", headings},
+                    {"rows", rows},
+                    {"command", run.command},
+                    {"settings", settings_table(evaluation, document)}};
   inja::Environment templates;
   templates.set_html_autoescape(true);
-  const std::string body = templates.render(
-      assets::evaluation_page(), {{"name", std::filesystem::path(evaluation.attack_set.file).filename().string()},
-                                  {"verdict", verdict_names.of(evaluation.verdict)},
-                                  {"sentence", evaluation.sentence},
-                                  {"notes", evaluation.notes},
-                                  {"key", key_line(evaluation)},
-                                  {"simulated", evaluation.simulated()},
-                                  {"measured", evaluation.bytes.front().measurement.has_value()},
-                                  {"headings", headings},
-                                  {"rows", rows},
-                                  {"command", run.command},
-                                  {"settings", settings_table(evaluation, document)}});
+  // By way of text, which makes every name valid UTF-8.
+  const std::string body = templates.render(assets::evaluation_page(), inja::json::parse(to_text(values)));
   const std::size_t head_end = body.find("</head>");
   return fmt::format(
       "{}<style>\n{}</style>\n{}<script type=\"application/json\" "

@@ -26,11 +26,11 @@ function plot(id, title, traces, xaxis, yaxis, shapes = []) {
     legend: { orientation: "h", y: -0.22, tracegroupgap: 0 },
     showlegend: true,
     hovermode: "x unified",
-    xaxis: { ...axis, ...xaxis },
+    xaxis: { ...axis, ...xaxis, title: { ...xaxis.title, standoff: 6 } },
     yaxis: { ...axis, ...yaxis },
     shapes,
   };
-  Plotly.react(id, traces, layout, { responsive: true, displaylogo: false, modeBarButtonsToRemove: ["sendChartToCloud"] });
+  Plotly.react(id, traces, layout, { responsive: true, displaylogo: false, modeBarButtons: [["toImage", "resetScale2d"]] });
 }
 
 function rankTraces(bytes, quantity) {
@@ -57,7 +57,8 @@ function drawRanks(bytes, subject) {
   plot("success", `Success rate, ${subject}`, success, xaxis,
     { title: { text: "True key first" }, range: [-0.02, 1.02], tickformat: ".0%", hoverformat: ".1%" }, [goal]);
   plot("entropy", `Guessing entropy, ${subject}`, rankTraces(bytes, "guessing_entropy"), xaxis,
-    { title: { text: "Mean rank of the true key" }, type: "log", range: [-0.05, 2.45], tickvals: [1, 4, 16, 64, 256], hoverformat: ".1f" });
+    { title: { text: "Mean rank of the true key" }, type: "log", range: [-0.05, 2.45], tickvals: [1, 4, 16, 64, 256],
+      tickformat: "d", hoverformat: ".1f" });
 }
 
 function drawTraining(predictors, subject) {
@@ -74,7 +75,7 @@ function drawTraining(predictors, subject) {
   const xaxis = { title: { text: "Epoch" }, dtick: epochs.length < 8 ? 1 : undefined };
   plot("loss", `Loss, ${subject}`, losses, xaxis, { title: { text: "Cross entropy (nats)" }, hoverformat: ".4f" });
   plot("divergence", `KL divergence, ${subject}`, [line("Validation", epochs, series("kl_divergence"), colours.validation)],
-    xaxis, { title: { text: "From the prior to the output (nats)" }, rangemode: "tozero", hoverformat: ".4f" });
+    xaxis, { title: { text: "Prior to output (nats)" }, rangemode: "tozero", hoverformat: ".4f" });
 }
 
 const chooser = document.getElementById("byte");

@@ -12,7 +12,10 @@ namespace sidelight {
 namespace {
 
 bool is_data_set(const HighFive::Group& group, const std::string& name) {
-  return group.getObjectType(name) == HighFive::ObjectType::Dataset;
+  // A link may lead nowhere.
+  H5O_info2_t object{};
+  return H5Oget_info_by_name3(group.getId(), name.c_str(), &object, H5O_INFO_BASIC, H5P_DEFAULT) >= 0 &&
+         object.type == H5O_TYPE_DATASET;
 }
 
 // The child that has this name in any letter case; empty if there is none.

@@ -19,7 +19,7 @@ struct Padding {
   std::size_t after;
 };
 
-// On oneDNN's primitives, for layers with many weights.
+// On oneDNN, for layers with many weights.
 std::unique_ptr<Stage> make_wide_convolution(const Setup& setup);
 
 }  // namespace sidelight::nn::cpu
