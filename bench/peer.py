@@ -1,6 +1,6 @@
 """usage: peer.py PEER MODEL TRACES STEPS
 
-Loads a model into one peer, checks that it gives Sidelight's validation loss, and prints its seconds for a training step.
+Loads a model into one peer, checks that it gives Sidelight's validation loss, and times a training step.
 """
 
 import importlib

@@ -5,6 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python 3.12.*
+  - clang 22.* # for its own headers, which clang-tidy needs
   - clang-format 22.*
   - clang-tools 22.*
   - ruff

@@ -76,8 +76,9 @@ TEST_P(Gradient, MatchesCentralDifferences) {
     for (const std::size_t i : sample_of(layer)) {
       // A long step may cross a kink, and a short one drowns in rounding; one of them must agree.
       double error = 1;
-      for (float step = 1e-2F; step > 1e-4F && error > 1e-4; step /= 3)
-        error = std::min(error, std::abs(bench.difference(i, step) - gradient[i]));
+      for (const float step : {1e-2F, 3e-3F, 1e-3F, 3e-4F, 1e-4F}) {
+ if (error > 1e-4) error = std::min(error, std::abs(bench.difference(i, step) - gradient[i]));
+}
       EXPECT_LT(error, 3e-4 + 0.01 * std::abs(gradient[i])) << GetParam().network << ", parameter " << i;
     }
   }

@@ -96,7 +96,8 @@ Encryption AesSimulator::capture(std::span<const aes::Block> round_keys, std::ui
   draw_cycle(idle_level, pulse_.size() - encryption.desync % pulse_.size());
   while (written < encryption.desync) draw_cycle(idle_level);
   for (std::size_t cycle = 0, delays = 0; cycle < program_.size(); ++cycle) {
-    if (cycle * delay_places >= delays * program_.size() && delays++ < delay_places) {
+    if (cycle * delay_places >= delays * program_.size() && delays < delay_places) {
+      ++delays;
       for (std::size_t idle = random.below(device_.delay + 1); idle > 0; --idle) draw_cycle(idle_level);
     }
     const Instruction& instruction = program_[cycle];

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "sidelight/core/parallel.hpp"
 #include "sidelight/nn/cpu/engine.hpp"
@@ -188,7 +189,7 @@ std::vector<TrainedNetwork> train(const Plan& plan, TrainingData& data, std::spa
   std::size_t together = std::max<std::size_t>(
       runtime.memory / 4 / (cpu::Engine::bytes_needed(plan, fitted.batch_size) + 2 * plan.parameters() * sizeof(float)),
       1);
-  if (together > static_cast<std::size_t>(runtime.threads)) together -= together % runtime.threads;
+  if (std::cmp_greater(together, runtime.threads)) together -= together % runtime.threads;
   std::vector<TrainedNetwork> results;
   for (std::size_t first = 0; first < tasks.size(); first += together) {
     train_together(course, tasks.subspan(first, std::min(together, tasks.size() - first)), results);

@@ -41,12 +41,12 @@ Estimate widen_for_overlap(const Estimate& within_set, double share_drawn) {
 Estimate mean_interval(std::span<const double> values) {
   const auto [mean, variance] = sample_moments(values);
   const auto count = static_cast<double>(values.size());
-  const double margin = boost::math::quantile(boost::math::students_t(count - 1), 0.975) * std::sqrt(variance / count);
+  const double margin = boost::math::quantile(boost::math::students_t{count - 1}, 0.975) * std::sqrt(variance / count);
   return {mean, mean - margin, mean + margin};
 }
 
 double student_tail(double t, double degrees_of_freedom) {
-  return boost::math::cdf(boost::math::complement(boost::math::students_t(degrees_of_freedom), t));
+  return cdf(complement(boost::math::students_t{degrees_of_freedom}, t));
 }
 
 }  // namespace sidelight

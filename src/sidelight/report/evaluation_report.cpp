@@ -87,8 +87,9 @@ std::string curves_csv(const Evaluation& evaluation) {
       "guessing_entropy_high,simulated\n";
   for (const ByteResult& byte : evaluation.bytes) {
     if (!byte.measurement) continue;
+    const Measurement& measured = *byte.measurement;
     for (const auto& [name, likelihood] : likelihood_names.entries) {
-      const RankCurve& curve = byte.measurement->curve(likelihood);
+      const RankCurve& curve = measured.curve(likelihood);
       for (std::size_t i = 0; i < curve.traces.size(); ++i) {
         const Estimate& success = curve.success_rate[i];
         const Estimate& rank = curve.guessing_entropy[i];

@@ -22,7 +22,8 @@ TableShape array_shape(const std::string& file, std::string_view name, std::span
   }
   std::size_t width = 1;
   for (const std::size_t length : inner) {
-    if (length > max_samples || (width *= length) > max_samples) {
+    width *= std::min(length, max_samples + 1);
+    if (width > max_samples) {
       throw Error(file, fmt::format("claims an array of {}, past the limit of {} numbers a row; repair its header",
                                     fmt::join(dimensions, " × "), with_commas(max_samples)));
     }

@@ -58,7 +58,8 @@ class Member {
   // Training reads rows in any order, which a compressed stream cannot give. Unpacking also verifies the checksum.
   std::shared_ptr<const InputFile> unpack() const {
     std::string path = std::filesystem::temp_directory_path() / "sidelight-XXXXXX";
-    InputFile::Handle copy(::fdopen(::mkstemp(path.data()), "w+b"));
+    const int descriptor = ::mkstemp(path.data());
+    InputFile::Handle copy(descriptor < 0 ? nullptr : ::fdopen(descriptor, "w+b"));
     ::unlink(path.c_str());
     const Stream stream = open();
     std::vector<char> chunk(1U << 20U);
