@@ -2,7 +2,6 @@
 name: sidelight
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - gxx >=14,<16
   - cmake >=3.25

@@ -72,7 +72,7 @@ void run_simulate_aes(const Request& request, const Runtime& runtime) {
 
 void run_demo(const Request& request, const Runtime& runtime) {
   const fs::path folder = request.out.empty() ? "sidelight-demo" : request.out;
-  fs::create_directories(folder);
+  make_folder(folder);
   Request evaluation = request;
   evaluation.input.file = folder / "simulated-aes.ets";
   evaluation.out = folder / "simulated-aes.report.html";

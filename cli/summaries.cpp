@@ -47,6 +47,7 @@ std::string summary_of(const FileSummary& file) {
 
 std::string summary_of(const Model& model, const std::filesystem::path& saved_at) {
   const Provenance& from = model.provenance;
+  const std::string left_out = from.left_out.describe();
   TextTable table{{"Byte", "Best epoch", "Training loss", "Validation loss", "KL divergence"}};
   for (const Predictor& predictor : model.predictors) {
     const nn::Epoch& best = predictor.trained.history[predictor.trained.best_epoch - 1];
@@ -54,9 +55,10 @@ std::string summary_of(const Model& model, const std::filesystem::path& saved_at
                      fmt::format("{:.4f}", best.training_loss), fmt::format("{:.4f}", best.validation_loss),
                      fmt::format("{:.4f}", best.kl_divergence)});
   }
-  return fmt::format("Trained on {} and validated on {}.\n\n{}\nModel: {}\n",
+  return fmt::format("Trained on {} and validated on {}.{}\n\n{}\nModel: {}\n",
                      counted(from.training_traces, from.simulation.empty() ? "trace" : "simulated trace"),
-                     with_commas(from.validation_traces), aligned(table), printable(saved_at.string()));
+                     with_commas(from.validation_traces), left_out.empty() ? "" : " Left out: " + left_out + ".",
+                     aligned(table), printable(saved_at.string()));
 }
 
 std::string summary_of(const Evaluation& evaluation, const std::filesystem::path& report) {

@@ -2,7 +2,6 @@
 name: sidelight-bench
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python 3.12.*
   - pip

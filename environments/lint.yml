@@ -2,7 +2,6 @@
 name: sidelight-lint
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python 3.12.*
   - clang 22.* # for its own headers, which clang-tidy needs

@@ -55,6 +55,7 @@ ensure_environment() {
   rm -rf "$prefix"
   # Objects made by another toolchain, or in another place, would not link.
   [[ $1 != build ]] || rm -rf "$envs/../build"
-  CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true "$manager" env create --quiet --prefix "$prefix" --file "$2" >&2 || return
+  CONDA_CHANNELS=conda-forge CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true \
+    "$manager" env create --quiet --prefix "$prefix" --file "$2" >&2 || return
   echo "$stamp" >"$prefix/.complete"
 }

@@ -2,7 +2,6 @@
 name: sidelight-test
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python 3.12.*
   - pytest >=8

@@ -2,6 +2,5 @@
 name: sidelight-unit
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - gtest >=1.15,<2

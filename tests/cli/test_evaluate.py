@@ -194,15 +194,23 @@ class TestProfileThenAttack:
         assert found["key"] == "00" + "?" * 28 + "0f"
         assert min(ranks(found)) > 1
 
+    def test_a_placeholder_key_does_not_hide_a_recovery(self):
+        data = capture(300, key=OTHER_KEY, seed=1)
+        data.key[:] = 0xFF
+        checked, unchecked = attack(data), attack(data, without=["ciphertext"])
+        assert (checked["key"], checked["leakage_found"]) == (OTHER_KEY, True)
+        assert "another one does; check the key" in unchecked["sentence"]
+
     def test_nothing_is_measured_on_profiling_traces(self):
         self.data.traces = self.data.traces.astype("f4")
         found = attack(self.data, "--attack-traces", 301)
         assert (found["verdict"], found["traces_to_90"], found["bytes"][0]["traces"]) == ("inconclusive", None, [])
 
 
-def test_ascad_with_varying_profiling_keys_and_no_attack_key():
+@pytest.mark.parametrize("profiling_key", [None, OTHER_KEY])
+def test_a_given_key_is_for_the_group_that_lacks_one(profiling_key):
     with h5py.File("set.h5", "w") as file:
-        file.create_group("Profiling_traces").update(capture(1000, key=None).arrays())
+        file.create_group("Profiling_traces").update(capture(1000, key=profiling_key).arrays())
         file.create_group("Attack_traces").update(capture(100, seed=1).arrays("key"))
     assert result("evaluate", "set.h5", "--epochs", 20)["key"] == KEY
     assert ranks(result("evaluate", "set.h5", "--epochs", 20, "--key", KEY)) == [1] * 16

@@ -65,6 +65,10 @@ def test_wide_types_offsets_and_units_change_only_rounding(expected, dtype, gain
         pytest.param(DATA.arrays() | {"traces": DATA.traces[:, :, None]}, id="Keras channel"),
         pytest.param(DATA.arrays() | {"traces": DATA.traces[:, None, :]}, id="PyTorch channel"),
         pytest.param(DATA.arrays() | {"key": DATA.key[0]}, id="one key"),
+        pytest.param(DATA.arrays() | {"key": DATA.key[:1].T}, id="key as a column"),
+        pytest.param(
+            {"inputs": np.arange(3), "samples": 32, "waves": DATA.traces} | DATA.arrays("traces"), id="namesakes"
+        ),
         pytest.param(DATA.arrays() | {"plaintext": np.asfortranarray(DATA.plaintext, float)}, id="texts as floats"),
         pytest.param(DATA.arrays() | {"plaintext": DATA.plaintext.view("i1")}, id="signed bytes"),
         pytest.param(DATA.arrays() | {"time": np.arange(32), "note": "text", "any": np.array([{}])}, id="extras"),
@@ -152,6 +156,22 @@ def test_trs_v1_with_unknown_tags_and_placed_fields(expected):
     places = b"\x6b\x01\x10\x6e\x01\x10\x6d\x01\0\x70\x01\x10"
     write_trs_v1(np.hstack([DATA.key, DATA.plaintext]), unknown + places)
     assert outcome("set.trs") == expected
+
+
+def test_a_lone_unnamed_text_serves_the_last_round_too():
+    write_trs_v1(DATA.ciphertext)
+    last_round = ("--leakage", "last-round-hd", *KEY_OPTION)
+    assert outcome("set.trs", *last_round) == outcome(DATA.save("clean.ets"), *last_round)
+    assert "taken to be the plaintexts" in result("evaluate", "set.trs", *QUICK, *KEY_OPTION)["notes"][1]
+
+
+@pytest.mark.parametrize(
+    ("mark", "simulated"), [(True, True), (1, True), ("by hand", True), (False, False), ("no", False)]
+)
+def test_the_mark_of_a_simulation(mark, simulated):
+    with h5py.File(DATA.save("set.h5"), "a") as file:
+        file.attrs["simulated"] = mark
+    assert result("info", "set.h5")["simulated"] == simulated
 
 
 def test_trs_without_data(expected):

@@ -59,11 +59,14 @@ def test_traces_are_never_overwritten():
     DATA.save("set.h5")
     DATA.save("other.h5")
     Path("link.h5").symlink_to("set.h5")
+    Path("damaged").write_bytes(Path("set.h5").read_bytes()[:-10])
     before = files()
     assert "also an input" in refusal("profile", "set.h5", "--out", "link.h5")
     assert "will not be overwritten" in refusal("evaluate", "set.h5", "--out", "other.h5")
     assert "will not be overwritten" in refusal("simulate", "aes", "--out", "other.h5")
-    assert "another output" in refusal("evaluate", "set.h5", "--out", "same", "--save-model", "./same")
+    assert "another output" in refusal("evaluate", "set.h5", "--out", "same", "--save-model", Path("same").absolute())
+    assert "will not be overwritten" in refusal("simulate", "aes", "--out", "damaged")
+    assert "cannot be made a folder" in refusal("demo", "--out", "set.h5")
     assert files() == before
 
 

@@ -14,7 +14,7 @@ Model small_model() {
                             network,
                             {parameters, {{0.7, 0.6, 0.01}, {0.5, 0.65, 0.02}}, 1},
                             EffectivePrior({40, 50}),
-                            0x2B};
+                            {0x2B}};
   return {{"0.1.0", "naïve.trs", "", 90, 10, 16, {.seed = UINT64_MAX}, 2, {1, UINT64_MAX}}, {predictor}};
 }
 

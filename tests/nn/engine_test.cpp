@@ -77,8 +77,8 @@ TEST_P(Gradient, MatchesCentralDifferences) {
       // A long step may cross a kink, and a short one drowns in rounding; one of them must agree.
       double error = 1;
       for (const float step : {1e-2F, 3e-3F, 1e-3F, 3e-4F, 1e-4F}) {
- if (error > 1e-4) error = std::min(error, std::abs(bench.difference(i, step) - gradient[i]));
-}
+        if (error > 1e-4) error = std::min(error, std::abs(bench.difference(i, step) - gradient[i]));
+      }
       EXPECT_LT(error, 3e-4 + 0.01 * std::abs(gradient[i])) << GetParam().network << ", parameter " << i;
     }
   }

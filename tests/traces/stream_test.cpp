@@ -72,7 +72,7 @@ TEST(Standardisation, MatchesTheFormulaForEveryTypeAndLength) {
       std::vector<float> halved(samples / 2);
       visit_type(type, [&]<typename T>(T) {
         std::vector<T> stored(values.size());
-        std::ranges::transform(values, stored.begin(), [](float value) { return hwy::ConvertScalarTo<T>(value); });
+        for (std::size_t i = 0; i < values.size(); ++i) stored[i] = hwy::ConvertScalarTo<T>(values[i]);
         standardisation.apply(rows_of(stored, type, samples), std::vector<std::uint32_t>{1}, false, full.data());
         standardisation.apply(rows_of(stored, type, samples), std::vector<std::uint32_t>{1}, true, halved.data());
       });

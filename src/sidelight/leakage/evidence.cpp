@@ -35,6 +35,12 @@ double lead_p_value(std::span<const double> leads) {
   return student_tail(sum / std::sqrt(leads.size()), leads.size() * (key_candidates - 2.0));
 }
 
+double information_p_value(const Estimate& information, double contrast, std::size_t traces) {
+  // Information alone would also reward a model for knowing which labels are common in this set.
+  const double standard_error = (information.high - information.value) / 1.96;
+  return student_tail(standard_error > 0 ? std::min(information.value / standard_error, contrast) : 0, traces - 1);
+}
+
 double contrast(const KeyScores& scores, std::span<const std::uint8_t> labels) {
   std::vector<double> shares(scores.classes());
   for (const std::uint8_t label : labels) shares[label] += 1.0 / labels.size();

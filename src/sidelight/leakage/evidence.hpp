@@ -21,6 +21,10 @@ double key_lead(std::uint8_t key, const KeyTotals& totals);
 // The probability of leads that add up to this much, for bytes that leak nothing.
 double lead_p_value(std::span<const double> leads);
 
+// The probability of this much information and contrast from traces that hold none. It finds a leak where repeated
+// texts spread the wrong keys' totals and so shrink the lead.
+double information_p_value(const Estimate& information, double contrast, std::size_t traces);
+
 // How much better a model scores the labels given than shuffled ones, in standard errors. Unlike the lead it keeps
 // growing with the strength of a leak, and unlike perceived information it does not punish overconfidence.
 double contrast(const KeyScores& scores, std::span<const std::uint8_t> labels);

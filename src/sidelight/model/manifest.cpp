@@ -24,12 +24,19 @@ Json entry_of(const Predictor& predictor) {
           {"network", nn::describe(predictor.network)},
           {"trainable_parameters", predictor.plan().trainable_parameters()},
           {"class_counts", predictor.prior.class_counts()},
-          {"fixed_key_byte", predictor.fixed_key_byte ? Json(*predictor.fixed_key_byte) : Json()},
+          {"common_key_bytes", predictor.common_key_bytes},
           {"best_epoch", predictor.trained.best_epoch},
           {"history", history_of(predictor.trained.history)}};
 }
 
 }  // namespace
+
+Json to_json(const LeftOut& left_out) {
+  return {{"flat", left_out.flat},
+          {"wild", left_out.wild},
+          {"fixed_text", left_out.fixed_text},
+          {"first_faulty", left_out.first_faulty}};
+}
 
 Json manifest_of(const Model& model) {
   const Provenance& from = model.provenance;
@@ -38,6 +45,8 @@ Json manifest_of(const Model& model) {
                 {"simulation", from.simulation},
                 {"training_traces", from.training_traces},
                 {"validation_traces", from.validation_traces},
+                {"last_trace", from.last_trace},
+                {"left_out", to_json(from.left_out)},
                 {"key_bytes", from.key_bytes},
                 {"epochs", from.training.epochs},
                 {"batch_size", from.training.batch_size},
@@ -52,20 +61,24 @@ Json manifest_of(const Model& model) {
 }
 
 Provenance provenance_from(const Json& manifest) {
-  return {.sidelight_version = manifest.at("sidelight_version"),
-          .trace_file = manifest.at("trace_file"),
-          .simulation = manifest.at("simulation"),
-          .training_traces = manifest.at("training_traces"),
-          .validation_traces = manifest.at("validation_traces"),
-          .key_bytes = manifest.at("key_bytes"),
-          .training = {.epochs = manifest.at("epochs"),
-                       .batch_size = manifest.at("batch_size"),
-                       .learning_rate = manifest.at("learning_rate").get<double>(),
-                       .schedule = nn::schedule_names.parse(manifest.at("schedule").get<std::string>()),
-                       .weight_decay = manifest.at("weight_decay").get<double>(),
-                       .average_weights = manifest.at("average_weights"),
-                       .seed = manifest.at("seed")},
-          .threads = manifest.at("threads")};
+  const Json& left_out = manifest.at("left_out");
+  return {
+      .sidelight_version = manifest.at("sidelight_version"),
+      .trace_file = manifest.at("trace_file"),
+      .simulation = manifest.at("simulation"),
+      .training_traces = manifest.at("training_traces"),
+      .validation_traces = manifest.at("validation_traces"),
+      .key_bytes = manifest.at("key_bytes"),
+      .training = {.epochs = manifest.at("epochs"),
+                   .batch_size = manifest.at("batch_size"),
+                   .learning_rate = manifest.at("learning_rate").get<double>(),
+                   .schedule = nn::schedule_names.parse(manifest.at("schedule").get<std::string>()),
+                   .weight_decay = manifest.at("weight_decay").get<double>(),
+                   .average_weights = manifest.at("average_weights"),
+                   .seed = manifest.at("seed")},
+      .threads = manifest.at("threads"),
+      .last_trace = manifest.at("last_trace"),
+      .left_out = {left_out.at("flat"), left_out.at("wild"), left_out.at("fixed_text"), left_out.at("first_faulty")}};
 }
 
 Predictor predictor_from(const Json& entry, Standardisation standardisation, std::vector<float> parameters) {
@@ -75,13 +88,13 @@ Predictor predictor_from(const Json& entry, Standardisation standardisation, std
     trained.history.push_back(
         {history.at("training_loss").at(i), history.at("validation_loss").at(i), history.at("kl_divergence").at(i)});
   }
-  const Json& fixed = entry.at("fixed_key_byte");
+
   return {{leakage_names.parse(entry.at("leakage").get<std::string>()), entry.at("byte")},
           std::move(standardisation),
           nn::parse_network(entry.at("network").get<std::string>()),
           std::move(trained),
           EffectivePrior(entry.at("class_counts").get<std::vector<double>>()),
-          fixed.is_null() ? std::nullopt : std::optional(fixed.get<std::uint8_t>())};
+          entry.at("common_key_bytes")};
 }
 
 std::string to_text(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }

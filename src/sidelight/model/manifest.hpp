@@ -8,6 +8,8 @@ namespace sidelight {
 
 using Json = nlohmann::ordered_json;
 
+Json to_json(const LeftOut& left_out);
+
 // Everything about a model but its large arrays. Model files and results both carry it.
 Json manifest_of(const Model& model);
 

@@ -1,10 +1,22 @@
 #include "sidelight/model/model.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
+#include "sidelight/core/text.hpp"
+
 namespace sidelight {
+
+std::string LeftOut::describe() const {
+  std::vector<std::string> reasons;
+  if (flat > 0) reasons.push_back(with_commas(flat) + " flat from end to end");
+  if (wild > 0) reasons.push_back(with_commas(wild) + " with a sample far outside the others' range");
+  if (!reasons.empty()) reasons.back() += fmt::format(", starting at number {}", first_faulty);
+  if (fixed_text > 0) reasons.push_back(with_commas(fixed_text) + " with one fixed text");
+  return fmt::format("{}", fmt::join(reasons, ", and "));
+}
 
 void keep_bytes(Model& model, std::span<const std::size_t> bytes, const std::string& name) {
   const auto byte_of = [](const Predictor& predictor) { return predictor.target.byte; };

@@ -16,10 +16,22 @@ struct Predictor {
   nn::Network network;
   nn::TrainedNetwork trained;
   EffectivePrior prior;
-  // The byte of the round key, if every profiling trace had the same one.
-  std::optional<std::uint8_t> fixed_key_byte;
+  // Values of the round key's byte that many profiling traces had; none if the key was random.
+  std::vector<std::uint8_t> common_key_bytes;
 
   nn::Plan plan() const { return {network, standardisation.samples(), target.classes()}; }
+};
+
+// Traces that were not used, by the reason.
+struct LeftOut {
+  std::size_t flat = 0;
+  std::size_t wild = 0;
+  std::size_t fixed_text = 0;
+  // The place in the file of the first flat or wild one.
+  std::size_t first_faulty = 0;
+
+  // Empty if there are none.
+  std::string describe() const;
 };
 
 // Where a model came from.
@@ -37,6 +49,9 @@ struct Provenance {
   int threads = 1;
   // Of profiling traces from the first to the last, by which an attack on the same traces is noticed.
   std::vector<std::uint64_t> fingerprints;
+  // The place of the last one in its file.
+  std::size_t last_trace = 0;
+  LeftOut left_out{};
 
   std::size_t profiling_traces() const { return training_traces + validation_traces; }
 };

@@ -68,7 +68,7 @@ Json entry_of(const ByteResult& byte, Likelihood likelihood) {
     entry["perceived_information"] = measured.perceived_information.value;
     entry["perceived_information_low"] = measured.perceived_information.low;
     entry["perceived_information_high"] = measured.perceived_information.high;
-    entry["p_value"] = lead_p_value({&measured.lead, 1});
+    entry["p_value"] = measured.p_value;
   }
   if (!measured.control.wrong_keys.empty()) {
     entry["control"] = {{"true_key", measured.control.true_key}, {"wrong_keys", measured.control.wrong_keys}};
@@ -115,6 +115,7 @@ Json document_of(const Evaluation& evaluation, const RunRecord& run) {
   document["attack"] = {{"file", set.file},
                         {"first_trace", set.first},
                         {"traces", set.traces},
+                        {"left_out", to_json(set.left_out)},
                         {"shift", set.shift},
                         {"key_known", set.key_known},
                         {"key_varies", set.key_varies},

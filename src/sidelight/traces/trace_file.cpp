@@ -12,18 +12,29 @@
 namespace sidelight {
 namespace {
 
+constexpr std::string_view zip_signature = "PK";
+
+std::string first_bytes(const InputFile& file) { return file.read(0, std::min<std::size_t>(file.size(), 8)); }
+
 TraceFile open_by_content(const std::filesystem::path& path) {
   const auto file = std::make_shared<const InputFile>(path);
   if (file->size() == 0) throw Error(file->name(), "is empty; check that the capture was saved and closed");
-  const std::string start = file->read(0, std::min<std::size_t>(file->size(), 8));
+  const std::string start = first_bytes(*file);
   if (start.starts_with(npy_signature)) return {"npy", TraceSet(file->name(), open_npy(file))};
-  if (start.starts_with("PK")) return open_npz(path);
+  if (start.starts_with(zip_signature)) return open_npz(path);
   if (is_hdf5(path)) return open_hdf5(path);
   if (looks_like_trs(*file) || lower_case(path.extension().string()) == ".trs") return open_trs(file);
   throw Error(file->name(), "is not in a format that Sidelight reads; save it as HDF5 (ASCAD or ETS), TRS, npy or npz");
 }
 
 }  // namespace
+
+bool looks_like_traces(const std::filesystem::path& path) {
+  const InputFile file(path);
+  const std::string start = first_bytes(file);
+  return start.starts_with(npy_signature) || start.starts_with(zip_signature) || start.starts_with("MATLAB") ||
+         is_hdf5(path) || looks_like_trs(file);
+}
 
 TraceFile open_traces(const std::filesystem::path& path, const SideFiles& side_files) {
   TraceFile opened = open_by_content(path);
@@ -39,6 +50,8 @@ TraceFile open_traces(const std::filesystem::path& path, const SideFiles& side_f
     }
     opened.traces.add_field(name, {open_npy(std::make_shared<const InputFile>(side), name), side.string()});
   }
+  opened.traces.check_fields();
+  if (opened.attack_traces) opened.attack_traces->check_fields();
   return opened;
 }
 

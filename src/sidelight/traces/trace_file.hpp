@@ -25,6 +25,9 @@ struct SideFiles {
   std::filesystem::path keys{};
 };
 
+// Whether a file starts as trace files do, even if it cannot be opened.
+bool looks_like_traces(const std::filesystem::path& path);
+
 // Tells the format from the content, and reads only the headers.
 TraceFile open_traces(const std::filesystem::path& path, const SideFiles& side_files = {});
 

@@ -60,6 +60,11 @@ bool ByteRows::varies() const {
   return !std::ranges::equal(std::span(bytes).subspan(width), std::span(bytes).first(bytes.size() - width));
 }
 
+ByteRows ByteRows::slice(std::size_t first, std::size_t rows) const {
+  if (count() <= 1) return *this;
+  return {width, {bytes.begin() + first * width, bytes.begin() + (first + rows) * width}};
+}
+
 std::string standard_name(std::string_view name) {
   std::string word = lower_case(name);
   std::erase_if(word, [](char c) { return c == '_' || c == '-' || c == ' '; });
@@ -89,14 +94,40 @@ TraceSet TraceSet::slice(std::size_t first, std::size_t count) const {
   return part;
 }
 
+TraceSet TraceSet::select(std::span<const std::uint32_t> indexes) const {
+  auto positions = std::make_shared<std::vector<std::uint32_t>>(indexes.size());
+  std::ranges::transform(indexes, positions->begin(), [&](std::uint32_t index) { return position(index); });
+  TraceSet part = *this;
+  part.selection_ = std::move(positions);
+  part.first_ = 0;
+  part.size_ = indexes.size();
+  return part;
+}
+
+void TraceSet::read_rows(const Table& table, std::size_t first, std::size_t count, std::span<std::byte> into) const {
+  if (!selection_) return table.read(position(first), count, into);
+  // Reads through the gaps, a few megabytes at a time.
+  const std::size_t row_bytes = table.shape().row_bytes();
+  const std::size_t reach = std::max<std::size_t>((4U << 20U) / row_bytes, 1);
+  std::vector<std::byte> stretch;
+  for (std::size_t done = 0; done < count;) {
+    const std::size_t start = position(first + done);
+    stretch.resize(std::min(reach, position(first + count - 1) + 1 - start) * row_bytes);
+    table.read(start, stretch.size() / row_bytes, stretch);
+    for (; done < count && position(first + done) < start + reach; ++done) {
+      std::copy_n(&stretch[(position(first + done) - start) * row_bytes], row_bytes, &into[done * row_bytes]);
+    }
+  }
+}
+
 Rows TraceSet::read(std::size_t first, std::size_t count, std::span<std::byte> buffer) const {
-  traces_->read(first_ + first, count, buffer.first(count * trace_bytes()));
+  read_rows(*traces_, first, count, buffer.first(count * trace_bytes()));
   const Rows rows{buffer.data(), type(), count, samples()};
   rows.visit([&](auto numbers) {
     const std::size_t bad = first_not_finite(numbers);
     if (bad == numbers.size()) return;
     throw Error(file_, fmt::format("trace {}, sample {} (counting from 0) is {}; remove or repair that trace",
-                                   first_ + first + bad / samples(), bad % samples(),
+                                   position(first + bad / samples()), bad % samples(),
                                    std::isnan(as_double(numbers[bad])) ? "NaN" : "infinite"));
   });
   return rows;
@@ -104,15 +135,32 @@ Rows TraceSet::read(std::size_t first, std::size_t count, std::span<std::byte> b
 
 void TraceSet::add_field(std::string_view name, Field field) {
   const std::string standard = standard_name(name);
-  const std::size_t rows = field.table->shape().rows;
-  const std::size_t traces = traces_->shape().rows;
-  if (rows == traces || (standard == "key" && rows == 1)) {
-    // Of two spellings, the standard one wins.
-    if (standard == name || !fields_.contains(standard)) fields_[standard] = std::move(field);
-  } else if (standard == "plaintext" || standard == "ciphertext" || standard == "key") {
-    throw Error(field.file, fmt::format("has {} for {}{}; each trace needs exactly one", counted(rows, standard),
-                                        counted(traces, "trace"), field.file == file_ ? "" : " in " + file_));
+  if (!field.table) {
+    stored_as_text_.insert(standard);
+    return;
   }
+  const std::size_t rows = field.table->shape().rows;
+  // Of two spellings, the standard one wins.
+  if (standard != name && fields_.contains(standard)) return;
+  if (rows == traces_->shape().rows || (standard == "key" && rows == 1)) {
+    fields_[standard] = std::move(field);
+    misfits_.erase(standard);
+  } else if (standard == "plaintext" || standard == "ciphertext" || standard == "key") {
+    fields_.erase(standard);
+    misfits_[standard] = std::move(field);
+  }
+}
+
+void TraceSet::check_fields() const {
+  if (misfits_.empty()) return;
+  const auto& [name, field] = *misfits_.begin();
+  const TableShape& shape = field.table->shape();
+  const std::size_t traces = traces_->shape().rows;
+  const bool transposed = shape.rows == samples() || shape.width == samples() || shape.width == traces;
+  throw Error(field.file, fmt::format("has {} for {}{}; {}", counted(shape.rows, name), counted(traces, "trace"),
+                                      field.file == file_ ? "" : " in " + file_,
+                                      transposed ? "transpose its arrays so that each has a row for each trace"
+                                                 : "each trace needs exactly one"));
 }
 
 ByteRows TraceSet::read_bytes(const std::string& name) const {
@@ -120,7 +168,7 @@ ByteRows TraceSet::read_bytes(const std::string& name) const {
   if (found == fields_.end()) return {};
   const Field& field = found->second;
   const TableShape& shape = field.table->shape();
-  const std::size_t first = shape.rows == 1 ? 0 : first_;
+
   const std::size_t count = shape.rows == 1 ? 1 : size_;
 
   constexpr std::size_t chunk_rows = 16'384;
@@ -130,14 +178,19 @@ ByteRows TraceSet::read_bytes(const std::string& name) const {
   for (std::size_t done = 0; done < count; done += chunk_rows) {
     const std::size_t rows = std::min(chunk_rows, count - done);
     chunk.resize(rows * shape.row_bytes());
-    field.table->read(first + done, rows, chunk);
+    if (shape.rows == 1) {
+      field.table->read(0, 1, chunk);
+    } else {
+      read_rows(*field.table, done, rows, chunk);
+    }
     Rows{chunk.data(), shape.type, rows, shape.width}.visit([&]<typename T>(std::span<const T> numbers) {
       for (const T number : numbers) {
         // Java and MATLAB tools save bytes as signed.
         const double value = as_double(number) + (std::is_same_v<T, std::int8_t> && as_double(number) < 0 ? 256 : 0);
         if (!(value >= 0 && value <= 255) || value != static_cast<std::uint8_t>(value)) {
-          throw Error(field.file, fmt::format("the {} in row {} (counting from 0) holds {}; it must be bytes, 0 to 255",
-                                              name, first + result.bytes.size() / shape.width, value));
+          throw Error(field.file,
+                      fmt::format("the {} in row {} (counting from 0) holds {}; it must be bytes, 0 to 255", name,
+                                  shape.rows == 1 ? 0 : position(result.bytes.size() / shape.width), value));
         }
         result.bytes.push_back(static_cast<std::uint8_t>(value));
       }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -21,6 +22,8 @@ struct Field {
   std::shared_ptr<const Table> table;
   // Where it came from, for messages.
   std::string file;
+  // A lone block of unnamed data, which may be the plaintext or the ciphertext.
+  bool either_text = false;
 };
 
 // A field read into memory as bytes. It holds one row where that serves every trace.
@@ -35,6 +38,7 @@ struct ByteRows {
   }
   bool varies(std::size_t column) const;
   bool varies() const;
+  ByteRows slice(std::size_t first, std::size_t rows) const;
 };
 
 // "plaintext" for "PT", "textins" and the like; so too "ciphertext", "key" and "traces". Other names stay as they are.
@@ -50,26 +54,37 @@ class TraceSet {
   std::size_t samples() const { return traces_->shape().width; }
   NumberType type() const { return traces_->shape().type; }
   std::size_t trace_bytes() const { return traces_->shape().row_bytes(); }
-  // The position of the first trace in the file's table.
-  std::size_t first() const { return first_; }
+  // A trace's place in the file's table.
+  std::size_t position(std::size_t index) const { return selection_ ? (*selection_)[first_ + index] : first_ + index; }
 
   TraceSet slice(std::size_t first, std::size_t count) const;
+  // `indexes` must increase.
+  TraceSet select(std::span<const std::uint32_t> indexes) const;
 
   // Reads traces into `buffer`, and refuses any sample that is not a finite number.
   Rows read(std::size_t first, std::size_t count, std::span<std::byte> buffer) const;
 
-  // Keeps a field under its standard name. A plaintext, ciphertext or key must have a row for each trace; any other
-  // table that has not (a time axis, say) is no field, and is passed over.
+  // Keeps a field under its standard name if it has a row for each trace. Any other table (a time axis, say) is passed
+  // over, and so is a null one, which stands for values that are not numbers.
   void add_field(std::string_view name, Field field);
+  // Throws if a plaintext, ciphertext or key was passed over for its number of rows, and nothing took its place.
+  void check_fields() const;
+  // Whether a field was passed over because it is not numbers.
+  bool has_as_text(const std::string& name) const { return stored_as_text_.contains(name); }
   const std::map<std::string, Field>& fields() const { return fields_; }
 
   // Empty if there is no such field. Refuses values that are not whole numbers from 0 to 255.
   ByteRows read_bytes(const std::string& name) const;
 
  private:
+  void read_rows(const Table& table, std::size_t first, std::size_t count, std::span<std::byte> into) const;
+
   std::string file_;
   std::shared_ptr<const Table> traces_;
   std::map<std::string, Field> fields_;
+  std::map<std::string, Field> misfits_;
+  std::set<std::string> stored_as_text_;
+  std::shared_ptr<const std::vector<std::uint32_t>> selection_;
   std::size_t first_ = 0;
   std::size_t size_ = 0;
 };

@@ -31,14 +31,23 @@ ByteResult score_byte(const Predictor& predictor, std::span<const float> log_pro
   // The attack is over; from here on the true key scores it.
   const std::uint8_t key = known.key_varies() ? 0 : known.round_keys().bytes[target.byte];
   result.rank = rank_of(key, totals);
-  result.shares_key = predictor.fixed_key_byte && predictor.fixed_key_byte == known.fixed_key_byte(target.byte);
+  const std::vector<std::uint8_t> common = known.common_key_bytes(target.byte);
+  result.shares_key = std::ranges::find_first_of(common, predictor.common_key_bytes) != common.end();
+  result.exercised = known.exercises(target.byte);
   if (evaluation.attack_set.used_in_profiling) return result;
   const std::vector<std::uint8_t> labels = known.labels(target);
+  const std::uint8_t favourite = best_guess(key_totals).key;
   result.measurement = {.perceived_information = perceived_information(by_key, labels),
                         .lead = key_lead(key, key_totals),
+                        .favourite = favourite,
+                        .favourite_lead = key_lead(favourite, key_totals),
                         .control = {contrast(by_key, labels), {}},
                         .key_curve = curves.curve(by_key, key, by_key_chosen),
                         .label_curve = curves.curve(by_label, key, !by_key_chosen)};
+  Measurement& measured = *result.measurement;
+  measured.p_value =
+      std::min({1.0, lead_p_value({&measured.lead, 1}) / 0.9,
+                information_p_value(measured.perceived_information, measured.control.true_key, labels.size()) / 0.1});
   return result;
 }
 
@@ -66,22 +75,27 @@ void assemble_key(Evaluation& evaluation, const KnownTraces& known) {
 std::vector<float> predict(const Predictor& predictor, TraceStream& traces, const Runtime& runtime) {
   std::vector<float> log_probabilities =
       nn::predict(predictor.plan(), predictor.trained.parameters, predictor.standardisation, traces, runtime);
-  if (!std::ranges::all_of(log_probabilities, [](float value) { return std::isfinite(value); })) {
-    throw Error(
-        traces.traces().file(),
-        "has values so far from the profiling traces that the network overflows; capture both in the same units");
+  // A trace so wild that the network overflows says nothing.
+  const std::size_t classes = predictor.target.classes();
+  for (std::size_t at = 0; at < log_probabilities.size(); at += classes) {
+    const std::span row = std::span(log_probabilities).subspan(at, classes);
+    if (std::ranges::all_of(row, [](float value) { return std::isfinite(value); })) continue;
+    for (std::size_t label = 0; label < classes; ++label) row[label] = std::log(predictor.prior.share(label));
   }
   predictor.prior.smooth(log_probabilities);
   return log_probabilities;
 }
 
-Evaluation score(Model model, const KnownTraces& known, TraceStream& traces, const ScoringOptions& options,
+Evaluation score(Model model, const Screened& screened, TraceStream& traces, const ScoringOptions& options,
                  const Runtime& runtime) {
+  const KnownTraces& known = screened.traces;
   const TraceSet& set = known.traces();
   const AttackSet attack_set{.file = set.file(),
-                             .first = set.first(),
+                             .first = set.position(0),
                              .traces = set.size(),
                              .shift = mean_shift(model.predictors.front().standardisation, traces, runtime),
+                             .left_out = screened.left_out,
+                             .texts_assumed = known.texts_assumed(),
                              .used_in_profiling = overlaps_profiling(model, known.texts(), traces),
                              .key_known = known.has_key(),
                              .key_varies = known.key_varies(),
@@ -109,12 +123,13 @@ Evaluation attack(Model model, const TraceInput& input, const ScoringOptions& op
   }
   KnownTraces known(attack_part(file, input.attack_traces), model.leakage(), input.key);
   if (!input.attack_traces && continues_profiling(model, known)) {
-    known = KnownTraces(attack_part(file, known.traces().size() - model.provenance.profiling_traces()), model.leakage(),
+    known = KnownTraces(attack_part(file, known.traces().size() - model.provenance.last_trace - 1), model.leakage(),
                         input.key);
   }
   check_key_applies(input, {&known});
-  TraceStream traces(known.traces(), runtime.memory, runtime);
-  Evaluation evaluation = score(std::move(model), known, traces, options, runtime);
+  const Screened screened = screen_for_attack(known, runtime);
+  TraceStream traces(screened.traces.traces(), runtime.memory, runtime);
+  Evaluation evaluation = score(std::move(model), screened, traces, options, runtime);
   evaluation.attack_set.simulation = file.simulation;
   reach_verdict(evaluation);
   return evaluation;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sidelight/workflow/evaluation.hpp"
-#include "sidelight/workflow/known_traces.hpp"
+#include "sidelight/workflow/screening.hpp"
 
 namespace sidelight {
 
@@ -12,7 +12,7 @@ Evaluation attack(Model model, const TraceInput& input, const ScoringOptions& op
 std::vector<float> predict(const Predictor& predictor, TraceStream& traces, const Runtime& runtime);
 
 // Everything in an evaluation but its findings and verdict.
-Evaluation score(Model model, const KnownTraces& known, TraceStream& traces, const ScoringOptions& options,
+Evaluation score(Model model, const Screened& screened, TraceStream& traces, const ScoringOptions& options,
                  const Runtime& runtime);
 
 }  // namespace sidelight

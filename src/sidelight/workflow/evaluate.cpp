@@ -24,9 +24,9 @@ class OneKeyControl {
     for (const std::size_t place : places) {
       Control& control = evaluation_.bytes[place].measurement.value().control;
       const Predictor& predictor = evaluation_.model.predictors[place];
-      const std::vector<std::uint8_t> wrong_keys = rivals(predictor);
+      const std::vector<std::uint8_t> offsets = rivals(predictor);
       for (std::size_t i = control.wrong_keys.size(); i < count; ++i) {
-        hypotheses.push_back({predictor.target.byte, wrong_keys[i]});
+        hypotheses.push_back({predictor.target.byte, offsets[i]});
         owners.push_back(&control);
       }
     }
@@ -35,17 +35,18 @@ class OneKeyControl {
       const Predictor& predictor = trained[i];
       const std::vector<float> log_probabilities = predict(predictor, traces_, runtime_);
       const KeyScores scores(log_probabilities, predictor.prior, Likelihood::key, predictor.target, attacked_.texts());
-      owners[i]->wrong_keys.push_back(contrast(scores, attacked_.labels(predictor.target, hypotheses[i].wrong_key)));
+      owners[i]->wrong_keys.push_back(contrast(scores, attacked_.labels(predictor.target, hypotheses[i].offset)));
     }
   }
 
  private:
-  // Chosen on validation traces, so that the attack traces still choose nothing.
+  // As offsets from the true key. They are chosen on validation traces, so that the attack traces still choose nothing.
   std::vector<std::uint8_t> rivals(const Predictor& predictor) const {
-    const std::vector<float> log_probabilities = predict(predictor, profiler_.validation_traces(), runtime_);
-    const KeyScores scores(log_probabilities, predictor.prior, Likelihood::key, predictor.target,
-                           profiler_.validation_texts());
-    return closest_rivals(predictor.fixed_key_byte.value(), scores.totals(), most_wrong_keys);
+    const std::vector<float> log_probabilities = predict(predictor, profiler_.validation_stream(), runtime_);
+    KeyScores scores(log_probabilities, predictor.prior, Likelihood::key, predictor.target,
+                     profiler_.validation().texts());
+    scores.offset_by(profiler_.validation().round_keys());
+    return closest_rivals(0, scores.totals(), most_wrong_keys);
   }
 
   Evaluation& evaluation_;
@@ -63,20 +64,21 @@ Evaluation evaluate(const TraceInput& input, const ProfileOptions& profiling, co
   std::optional<std::size_t> attack_traces = input.attack_traces;
   if (!attack_traces && !file.attack_traces)
     attack_traces = std::min(file.traces.size() / 5, most_default_attack_traces);
-  const KnownTraces profiled(profiling_part(file, attack_traces), profiling.leakage, input.key);
-  const KnownTraces attacked(attack_part(file, attack_traces), profiling.leakage, input.key);
-  check_key_applies(input, {&profiled, &attacked});
+  const KeyUse use = key_use(file);
+  const std::vector<std::uint8_t> no_key;
+  const KnownTraces profiled(profiling_part(file, attack_traces), profiling.leakage,
+                             use.profiling ? input.key : no_key);
+  const KnownTraces held_back(attack_part(file, attack_traces), profiling.leakage, use.attack ? input.key : no_key);
+  check_key_applies(input, {&profiled, &held_back});
 
-  // A fault in the attack traces shows now, and not after the training.
-  TraceStream traces(attacked.traces(), runtime.memory / 4, runtime);
-  traces.in_order([](const Window&) {});
-
-  Profiler profiler(profiled, profiling, runtime);
+  Profiler profiler(screen_for_profiling(profiled, runtime), profiling, runtime);
+  const Screened attacked = screen_for_attack(held_back, runtime);
+  TraceStream traces(attacked.traces.traces(), runtime.memory / 4, runtime);
   Evaluation evaluation = score(profiler.make_model(file.simulation), attacked, traces, scoring, runtime);
   evaluation.attack_set.simulation = file.simulation;
   evaluation.attack_set.key_replaced |= profiled.key_replaced();
   evaluation.attack_set.key_contradicted |= profiled.key_contradicted();
-  reach_verdict(evaluation, OneKeyControl(evaluation, profiler, attacked, traces, runtime));
+  reach_verdict(evaluation, OneKeyControl(evaluation, profiler, attacked.traces, traces, runtime));
   return evaluation;
 }
 

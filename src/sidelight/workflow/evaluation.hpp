@@ -20,7 +20,7 @@ struct ScoringOptions {
 
 // What the traces show of one key byte.
 enum class Finding {
-  // The key is unknown, or the traces were used in profiling.
+  // The key is unknown, the traces were used in profiling, or this byte of the text never changes.
   not_measured,
   no_information,
   leaks,
@@ -40,8 +40,13 @@ inline constexpr auto finding_names = make_names<Finding>("finding", {{"not meas
 struct Measurement {
   Estimate perceived_information;
   double lead = 0;
+  // The candidate with the highest total under the key likelihood, and its own lead.
+  std::uint8_t favourite = 0;
+  double favourite_lead = 0;
   // Its list of wrong keys is empty unless the one-key control was run.
   Control control;
+  // Of the lead or of the information, whichever shows more, allowing for that choice.
+  double p_value = 1;
   RankCurve key_curve;
   RankCurve label_curve;
 
@@ -56,8 +61,10 @@ struct ByteResult {
   Guess guess;
   std::optional<double> rank{};
   std::optional<Measurement> measurement{};
-  // Whether profiling and attack traces all had one value of this key byte.
+  // Whether many profiling traces and many attack traces had one value of this key byte.
   bool shares_key = false;
+  // Whether its text or its key changes between attack traces.
+  bool exercised = true;
   Finding finding = Finding::not_measured;
 };
 
@@ -76,6 +83,8 @@ struct AttackSet {
   std::string simulation{};
   // From the profiling traces, in standard deviations.
   double shift = 0;
+  LeftOut left_out{};
+  bool texts_assumed = false;
   bool used_in_profiling = false;
   bool key_known = false;
   bool key_varies = false;

@@ -37,7 +37,7 @@ void take_fingerprints(const ByteRows& texts, TraceStream& traces, std::vector<s
 
 bool continues_profiling(const Model& model, const KnownTraces& known) {
   const TraceSet& traces = known.traces();
-  const std::size_t last = model.provenance.profiling_traces() - 1;
+  const std::size_t last = model.provenance.last_trace;
   if (traces.size() <= last + 1) return false;
   std::vector<std::byte> buffer(traces.trace_bytes());
   return fingerprint(known.texts().row(last), traces.read(last, 1, buffer)) == model.provenance.fingerprints.back();

@@ -10,8 +10,6 @@
 namespace sidelight {
 namespace {
 
-constexpr std::size_t fewest_profiling_traces = 20;
-constexpr std::size_t fewest_attack_traces = 2;
 // A capture's first encryption is sometimes garbled, so a few are tried.
 constexpr std::size_t pairs_tried = 8;
 
@@ -20,9 +18,20 @@ std::size_t field_width(const TraceSet& traces, const std::string& name) {
   return found == traces.fields().end() ? 0 : found->second.table->shape().width;
 }
 
+bool has_lone_text(const TraceSet& traces) {
+  return field_width(traces, "ciphertext") == 0 && field_width(traces, "plaintext") > 0 &&
+         traces.fields().at("plaintext").either_text;
+}
+
+std::string text_name(Leakage leakage) { return is_last_round(leakage) ? "ciphertext" : "plaintext"; }
+
 ByteRows read_texts(const TraceSet& traces, Leakage leakage) {
-  const std::string name = is_last_round(leakage) ? "ciphertext" : "plaintext";
+  const std::string name = has_lone_text(traces) ? "plaintext" : text_name(leakage);
   const std::size_t width = field_width(traces, name);
+  if (width == 0 && traces.has_as_text(name)) {
+    throw Error(traces.file(),
+                fmt::format("has its {0}s as text or records, not numbers; give them as uint8 with --{0}s FILE", name));
+  }
   if (width == 0) {
     const bool other_round = !is_last_round(leakage) && field_width(traces, "ciphertext") > 0;
     throw Error(traces.file(),
@@ -34,14 +43,14 @@ ByteRows read_texts(const TraceSet& traces, Leakage leakage) {
                 fmt::format("its {0}s have {1} and AES needs 16; give whole blocks with --{0}s FILE", name,
                             counted(width, "byte")));
   }
-  ByteRows texts = traces.read_bytes(name);
-  if (!texts.varies()) {
-    throw Error(traces.fields().at(name).file,
-                fmt::format("has the same {0} for all {1} from number {2}, so they cannot tell keys "
-                            "apart; capture with random plaintexts",
-                            name, counted(traces.size(), "trace"), traces.first()));
-  }
-  return texts;
+  return traces.read_bytes(name);
+}
+
+ByteRows selected(const ByteRows& rows, std::span<const std::uint32_t> indexes) {
+  if (rows.count() <= 1) return rows;
+  ByteRows chosen{rows.width, {}};
+  for (const std::uint32_t index : indexes) std::ranges::copy(rows.row(index), std::back_inserter(chosen.bytes));
+  return chosen;
 }
 
 // One row if the key is fixed.
@@ -81,11 +90,21 @@ bool fits(std::span<const std::uint8_t> key, const TextPair& pair) {
 }  // namespace
 
 KnownTraces::KnownTraces(TraceSet traces, Leakage leakage, std::span<const std::uint8_t> given_key)
-    : traces_(std::move(traces)), texts_(read_texts(traces_, leakage)), pairs_(first_pairs(traces_)) {
+    : traces_(std::move(traces)),
+      texts_(read_texts(traces_, leakage)),
+      pairs_(first_pairs(traces_)),
+      texts_assumed_(has_lone_text(traces_)) {
   ByteRows keys = read_keys(traces_, given_key.empty());
   if (!given_key.empty() && keys.count() <= 1) {
     key_replaced_ = !keys.empty() && !std::ranges::equal(keys.bytes, given_key);
     keys = {given_key.size(), {given_key.begin(), given_key.end()}};
+  }
+  if (!texts_.varies() && keys.count() <= 1) {
+    throw Error(
+        traces_.file(),
+        fmt::format(
+            "has the same {} for all {} from number {}, so they cannot tell keys apart; capture with random plaintexts",
+            text_name(leakage), counted(traces_.size(), "trace"), traces_.position(0)));
   }
   if (keys.empty()) return;
   key_contradicted_ = !pairs_.empty();
@@ -98,8 +117,34 @@ KnownTraces::KnownTraces(TraceSet traces, Leakage leakage, std::span<const std::
   }
 }
 
-std::optional<std::uint8_t> KnownTraces::fixed_key_byte(std::size_t byte) const {
-  return has_key() && !round_keys_.varies(byte) ? std::optional(round_keys_.bytes[byte]) : std::nullopt;
+KnownTraces KnownTraces::slice(std::size_t first, std::size_t count) const {
+  KnownTraces part = *this;
+  part.traces_ = traces_.slice(first, count);
+  part.texts_ = texts_.slice(first, count);
+  part.round_keys_ = round_keys_.slice(first, count);
+  return part;
+}
+
+KnownTraces KnownTraces::select(std::span<const std::uint32_t> indexes) const {
+  KnownTraces part = *this;
+  part.traces_ = traces_.select(indexes);
+  part.texts_ = selected(texts_, indexes);
+  part.round_keys_ = selected(round_keys_, indexes);
+  // The traces with another key may have been the ones left out.
+  if (part.key_varies() && !part.round_keys_.varies()) part.round_keys_ = part.round_keys_.slice(0, 1);
+  return part;
+}
+
+std::vector<std::uint8_t> KnownTraces::common_key_bytes(std::size_t byte) const {
+  std::array<std::size_t, key_candidates> counts{};
+  for (std::size_t row = 0; row < round_keys_.count(); ++row) ++counts[round_keys_.row(row)[byte]];
+  // Random keys give each value one trace in 256.
+  const std::size_t many = std::min(round_keys_.count() / 50 + 5, round_keys_.count());
+  std::vector<std::uint8_t> common;
+  for (std::size_t value = 0; value < counts.size(); ++value) {
+    if (counts[value] > 0 && counts[value] >= many) common.push_back(value);
+  }
+  return common;
 }
 
 std::optional<bool> KnownTraces::confirms(std::span<const std::uint8_t> cipher_key) const {
@@ -107,10 +152,10 @@ std::optional<bool> KnownTraces::confirms(std::span<const std::uint8_t> cipher_k
   return std::ranges::any_of(pairs_, [&](const TextPair& pair) { return fits(cipher_key, pair); });
 }
 
-std::vector<std::uint8_t> KnownTraces::labels(const Target& target, std::optional<std::uint8_t> wrong_key) const {
+std::vector<std::uint8_t> KnownTraces::labels(const Target& target, std::uint8_t offset) const {
   std::vector<std::uint8_t> labels(traces_.size());
   for (std::size_t i = 0; i < labels.size(); ++i)
-    labels[i] = target.label(texts_.row(i), wrong_key.value_or(round_keys_.row(i)[target.byte]));
+    labels[i] = target.label(texts_.row(i), round_keys_.row(i)[target.byte] ^ offset);
   return labels;
 }
 
@@ -139,6 +184,14 @@ TraceSet attack_part(const TraceFile& file, std::optional<std::size_t> attack_tr
                                            counted(count, "attack trace"), fewest_attack_traces));
   }
   return source.slice(file.attack_traces ? 0 : source.size() - count, count);
+}
+
+KeyUse key_use(const TraceFile& file) {
+  if (!file.attack_traces) return {};
+  const ByteRows profiling = read_keys(file.traces, false);
+  const ByteRows attack = read_keys(*file.attack_traces, false);
+  if (profiling.bytes == attack.bytes) return {};
+  return {.profiling = profiling.empty(), .attack = !profiling.empty()};
 }
 
 void check_key_applies(const TraceInput& input, std::initializer_list<const KnownTraces*> parts) {

@@ -9,6 +9,9 @@
 
 namespace sidelight {
 
+inline constexpr std::size_t fewest_profiling_traces = 20;
+inline constexpr std::size_t fewest_attack_traces = 2;
+
 // Where the traces are, and what the user knows about them.
 struct TraceInput {
   std::filesystem::path file;
@@ -34,6 +37,9 @@ class KnownTraces {
  public:
   KnownTraces(TraceSet traces, Leakage leakage, std::span<const std::uint8_t> given_key);
 
+  KnownTraces slice(std::size_t first, std::size_t count) const;
+  KnownTraces select(std::span<const std::uint32_t> indexes) const;
+
   const TraceSet& traces() const { return traces_; }
   // The plaintexts or, for the last round, the ciphertexts.
   const ByteRows& texts() const { return texts_; }
@@ -43,7 +49,12 @@ class KnownTraces {
   bool has_key() const { return !round_keys_.empty(); }
   bool key_varies() const { return round_keys_.count() > 1; }
   std::size_t key_bytes() const { return key_bytes_; }
-  std::optional<std::uint8_t> fixed_key_byte(std::size_t byte) const;
+  // Values of a byte of the round key that far more traces have than random keys would give.
+  std::vector<std::uint8_t> common_key_bytes(std::size_t byte) const;
+  // Whether a byte of the text or of the key changes, without which the traces say nothing of it.
+  bool exercises(std::size_t byte) const { return texts_.varies(byte) || round_keys_.varies(byte); }
+  // Whether the texts were unnamed, and taken for the kind that the leakage model needs.
+  bool texts_assumed() const { return texts_assumed_; }
   // Whether the given key took the place of a different one in the file.
   bool key_replaced() const { return key_replaced_; }
   // Whether there are pairs of texts, and the key fits none of those tried.
@@ -52,8 +63,8 @@ class KnownTraces {
   // Whether a cipher key turns one of the first plaintexts into its ciphertext; absent if there are no such pairs.
   std::optional<bool> confirms(std::span<const std::uint8_t> cipher_key) const;
 
-  // Under the true key or, given `wrong_key`, under that byte.
-  std::vector<std::uint8_t> labels(const Target& target, std::optional<std::uint8_t> wrong_key = {}) const;
+  // Under each trace's key byte, XORed with `offset`.
+  std::vector<std::uint8_t> labels(const Target& target, std::uint8_t offset = 0) const;
 
  private:
   TraceSet traces_;
@@ -61,6 +72,7 @@ class KnownTraces {
   ByteRows round_keys_;
   std::vector<TextPair> pairs_;
   std::size_t key_bytes_ = 0;
+  bool texts_assumed_ = false;
   bool key_replaced_ = false;
   bool key_contradicted_ = false;
 };
@@ -68,6 +80,14 @@ class KnownTraces {
 // Each throws if too few traces are left.
 TraceSet profiling_part(const TraceFile& file, std::optional<std::size_t> attack_traces);
 TraceSet attack_part(const TraceFile& file, std::optional<std::size_t> attack_traces);
+
+// Which of a file's two parts the user's key is for. Where groups store different keys, it is for those that have none
+// or, if both have one, for the attack group.
+struct KeyUse {
+  bool profiling = true;
+  bool attack = true;
+};
+KeyUse key_use(const TraceFile& file);
 
 // A key that the user gives must apply to some of the traces, or it would be ignored in silence.
 void check_key_applies(const TraceInput& input, std::initializer_list<const KnownTraces*> parts);

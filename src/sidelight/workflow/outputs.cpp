@@ -4,35 +4,47 @@
 
 #include "sidelight/core/atomic_file.hpp"
 #include "sidelight/core/error.hpp"
-#include "sidelight/traces/trace_file.hpp"
+#include "sidelight/traces/formats/hdf5_reader.hpp"
 
 namespace sidelight {
 namespace {
 
 namespace fs = std::filesystem;
 
-bool holds_measurements(const fs::path& path) {
-  try {
-    return open_traces(path).simulation.empty();
-  } catch (const Error&) {
-    return false;
-  }
+// A capture that is damaged, or in a layout that cannot be read, is as hard to replace as any other.
+bool may_hold_measurements(const fs::path& path) {
+  std::error_code missing;
+  if (!fs::is_regular_file(path, missing) || fs::is_empty(path)) return false;
+  const std::string extension = lower_case(path.extension().string());
+  return (extension == ".trs" || extension == ".trc" || extension == ".mat" || looks_like_traces(path)) &&
+         !is_made_by_sidelight(path);
+}
+
+bool same_file(const fs::path& first, const fs::path& second) {
+  std::error_code missing;
+  return !second.empty() && (fs::equivalent(first, second, missing) ||
+                             fs::absolute(first).lexically_normal() == fs::absolute(second).lexically_normal());
 }
 
 }  // namespace
 
 void check_output(const fs::path& output, std::span<const fs::path> inputs) {
   for (const fs::path& input : inputs) {
-    std::error_code missing;
-    const bool same = fs::equivalent(output, input, missing) || output.lexically_normal() == input.lexically_normal();
-    if (same) throw Error(output.string(), "is also an input or another output; choose another name");
+    if (same_file(output, input))
+      throw Error(output.string(), "is also an input or another output; choose another name");
   }
-  if (holds_measurements(output)) {
+  if (may_hold_measurements(output)) {
     throw Error(
         output.string(),
         "holds data that may have been measured, and will not be overwritten; choose another name, or remove it first");
   }
   const AtomicFile trial(output);
+}
+
+void make_folder(const fs::path& folder) {
+  std::error_code failure;
+  fs::create_directories(folder, failure);
+  if (failure) throw Error(folder.string(), "cannot be made a folder (" + failure.message() + "); choose another name");
 }
 
 fs::path report_path(const fs::path& out, const fs::path& trace_file) {

@@ -10,8 +10,7 @@ namespace {
 
 nn::TrainingData prepare(const KnownTraces& known, const Runtime& runtime) {
   const TraceSet& traces = known.traces();
-  if (!known.has_key())
-    throw Error(traces.file(), "has no key, which profiling needs; give it with --key HEX or --keys FILE");
+
   const std::size_t held_out = traces.size() / 10;
   TraceStream training(traces.slice(0, traces.size() - held_out), runtime.memory - runtime.memory / 10, runtime);
   TraceStream validation(traces.slice(traces.size() - held_out, held_out), runtime.memory / 10, runtime);
@@ -24,16 +23,14 @@ nn::TrainingData prepare(const KnownTraces& known, const Runtime& runtime) {
 
 }  // namespace
 
-Profiler::Profiler(const KnownTraces& known, const ProfileOptions& options, const Runtime& runtime)
-    : known_(known),
+Profiler::Profiler(Screened screened, const ProfileOptions& options, const Runtime& runtime)
+    : known_(std::move(screened.traces)),
+      left_out_(screened.left_out),
       options_(options),
       runtime_(runtime),
-      plan_(options.network, known.traces().samples(), Target{options.leakage}.classes()),
-      data_(prepare(known, runtime)) {
-  const ByteRows& texts = known.texts();
-  validation_texts_ = {texts.width,
-                       {texts.bytes.end() - data_.validation.traces().size() * texts.width, texts.bytes.end()}};
-}
+      plan_(options.network, known_.traces().samples(), Target{options.leakage}.classes()),
+      data_(prepare(known_, runtime)),
+      validation_(known_.slice(data_.training.traces().size(), data_.validation.traces().size())) {}
 
 Model Profiler::make_model(const std::string& simulation) {
   Provenance provenance{.sidelight_version = std::string(version),
@@ -43,9 +40,11 @@ Model Profiler::make_model(const std::string& simulation) {
                         .validation_traces = data_.validation.traces().size(),
                         .key_bytes = known_.key_bytes(),
                         .training = options_.training.resolved(plan_, data_.training.traces().size()),
-                        .threads = runtime_.threads};
+                        .threads = runtime_.threads,
+                        .last_trace = known_.traces().position(known_.traces().size() - 1),
+                        .left_out = left_out_};
   take_fingerprints(known_.texts(), data_.training, provenance.fingerprints);
-  take_fingerprints(validation_texts_, data_.validation, provenance.fingerprints);
+  take_fingerprints(validation_.texts(), data_.validation, provenance.fingerprints);
   std::vector<Hypothesis> hypotheses;
   hypotheses.reserve(options_.bytes.size());
   for (const std::size_t byte : options_.bytes) hypotheses.push_back({byte});
@@ -56,10 +55,9 @@ std::vector<Predictor> Profiler::train(std::span<const Hypothesis> hypotheses, s
   std::vector<nn::Task> tasks;
   for (const Hypothesis& hypothesis : hypotheses) {
     const Target target{options_.leakage, hypothesis.byte};
-    const std::vector<std::uint8_t> labels = known_.labels(target, hypothesis.wrong_key);
+    const std::vector<std::uint8_t> labels = known_.labels(target, hypothesis.offset);
     const auto split = labels.begin() + data_.training.traces().size();
-    const std::uint64_t stream =
-        target.byte + (hypothesis.wrong_key ? aes::block_bytes * (*hypothesis.wrong_key + 1) : 0);
+    const std::uint64_t stream = target.byte + aes::block_bytes * hypothesis.offset;
     tasks.push_back({{labels.begin(), split}, {split, labels.end()}, target.natural_prior(), stream});
   }
   std::vector<nn::TrainedNetwork> trained = nn::train(plan_, data_, tasks, options_.training, runtime_, stage);
@@ -68,7 +66,7 @@ std::vector<Predictor> Profiler::train(std::span<const Hypothesis> hypotheses, s
     const Target target{options_.leakage, hypotheses[i].byte};
     predictors.push_back({target, data_.standardisation, options_.network, std::move(trained[i]),
                           EffectivePrior::of(tasks[i].training_labels, target.classes()),
-                          known_.fixed_key_byte(target.byte)});
+                          known_.common_key_bytes(target.byte)});
   }
   return predictors;
 }
@@ -78,7 +76,7 @@ Model profile(const TraceInput& input, const ProfileOptions& options, const Runt
   const KnownTraces known(profiling_part(file, input.attack_traces), options.leakage, input.key);
   // A file with two groups may have one key in the other.
   if (!file.attack_traces) check_key_applies(input, {&known});
-  return Profiler(known, options, runtime).make_model(file.simulation);
+  return Profiler(screen_for_profiling(known, runtime), options, runtime).make_model(file.simulation);
 }
 
 }  // namespace sidelight

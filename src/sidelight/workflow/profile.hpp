@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "sidelight/model/model.hpp"
-#include "sidelight/workflow/known_traces.hpp"
+#include "sidelight/workflow/screening.hpp"
 
 namespace sidelight {
 
@@ -21,27 +21,28 @@ Model profile(const TraceInput& input, const ProfileOptions& options, const Runt
 // Profiling traces made ready for training. The last tenth chooses the epoch and is not trained on.
 class Profiler {
  public:
-  // A byte to learn under the true key or, for a control, under a wrong one.
+  // A byte to learn under the true key or, for a control, under the key at an offset from it.
   struct Hypothesis {
     std::size_t byte;
-    std::optional<std::uint8_t> wrong_key{};
+    std::uint8_t offset = 0;
   };
 
-  Profiler(const KnownTraces& known, const ProfileOptions& options, const Runtime& runtime);
+  Profiler(Screened screened, const ProfileOptions& options, const Runtime& runtime);
 
   Model make_model(const std::string& simulation);
   std::vector<Predictor> train(std::span<const Hypothesis> hypotheses, std::string_view stage);
 
-  TraceStream& validation_traces() { return data_.validation; }
-  const ByteRows& validation_texts() const { return validation_texts_; }
+  const KnownTraces& validation() const { return validation_; }
+  TraceStream& validation_stream() { return data_.validation; }
 
  private:
-  const KnownTraces& known_;
+  KnownTraces known_;
+  LeftOut left_out_;
   const ProfileOptions& options_;
   const Runtime& runtime_;
   nn::Plan plan_;
   nn::TrainingData data_;
-  ByteRows validation_texts_;
+  KnownTraces validation_;
 };
 
 }  // namespace sidelight

@@ -57,7 +57,8 @@ class Judge {
   Finding test_lead(const Claim& claim) const {
     std::vector<double> leads(claim.places.size());
     std::ranges::transform(claim.places, leads.begin(), [&](std::size_t place) { return measured(place).lead; });
-    if (lead_p_value(leads) > claim.budget) return Finding::no_information;
+    const double p_value = leads.size() == 1 ? measured(claim.places.front()).p_value : lead_p_value(leads);
+    if (p_value > claim.budget) return Finding::no_information;
     if (sharing_key(claim).empty()) return Finding::leaks;
     if (is_identity(evaluation_.model.leakage())) return Finding::untestable;
     return run_control_ ? Finding::not_beyond_text : Finding::leaks;
@@ -76,30 +77,49 @@ class Judge {
 // Half the budget goes to the bytes one by one, and half to all of them at once, which finds a leak that is too faint
 // in any one.
 bool finds_leakage(Evaluation& evaluation, const ControlRunner& run_control) {
-  const std::size_t count = evaluation.bytes.size();
-  const double budget = count == 1 ? error_budget : error_budget / 2;
-  std::vector<Claim> each;
-  Claim together{{}, budget};
-  for (std::size_t place = 0; place < count; ++place) {
-    each.push_back({{place}, budget / count});
-    together.places.push_back(place);
+  Claim together{};
+  for (std::size_t place = 0; place < evaluation.bytes.size(); ++place) {
+    if (evaluation.bytes[place].exercised) together.places.push_back(place);
   }
+  const std::size_t count = together.places.size();
+  together.budget = count == 1 ? error_budget : error_budget / 2;
+  std::vector<Claim> each;
+  each.reserve(count);
+  for (const std::size_t place : together.places) each.push_back({{place}, together.budget / count});
   const Judge judge(evaluation, run_control);
   judge.test(each);
-  for (std::size_t place = 0; place < count; ++place) evaluation.bytes[place].finding = each[place].finding;
+  for (const Claim& claim : each) evaluation.bytes[claim.places.front()].finding = claim.finding;
   if (std::ranges::count(each, Finding::leaks, &Claim::finding) > 0) return true;
   if (count > 1) judge.test({&together, 1});
   return together.finding == Finding::leaks;
+}
+
+// The mark of a leaking device whose key was stated wrongly. A key that profiling saw may stand out by the text alone.
+bool another_key_stands_out(const Evaluation& evaluation) {
+  for (std::size_t place = 0; place < evaluation.bytes.size(); ++place) {
+    const ByteResult& byte = evaluation.bytes[place];
+    const Measurement& measured = byte.measurement.value();
+    const double p_value = lead_p_value({&measured.favourite_lead, 1}) * key_candidates * evaluation.bytes.size();
+    const bool profiled =
+        std::ranges::count(evaluation.model.predictors[place].common_key_bytes, measured.favourite) > 0;
+    if (byte.exercised && !byte.shares_key && !profiled && measured.favourite_lead > measured.lead && p_value < 1e-3)
+      return true;
+  }
+  return false;
 }
 
 Outcome decide(Evaluation& evaluation, const ControlRunner& run_control) {
   const AttackSet& set = evaluation.attack_set;
   if (set.used_in_profiling) return Outcome::used_in_profiling;
   if (!set.key_known) return evaluation.key_confirmed.value_or(false) ? Outcome::key_recovered : Outcome::key_unknown;
-  if (finds_leakage(evaluation, run_control)) return Outcome::leakage;
+  if (std::ranges::none_of(evaluation.bytes, &ByteResult::exercised)) return Outcome::constant_text;
+  const bool leaks = finds_leakage(evaluation, run_control);
+  if (set.key_contradicted && evaluation.key_confirmed.value_or(false)) return Outcome::key_recovered;
+  if (leaks) return Outcome::leakage;
   if (is_identity(evaluation.model.leakage()) && std::ranges::any_of(evaluation.bytes, &ByteResult::shares_key)) {
     return Outcome::identity_with_one_key;
   }
+  if (another_key_stands_out(evaluation)) return Outcome::another_key;
   return set.key_contradicted ? Outcome::wrong_key : Outcome::nothing;
 }
 

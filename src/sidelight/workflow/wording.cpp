@@ -37,9 +37,7 @@ std::string what_is_revealed(const Evaluation& evaluation) {
                        name_bytes(indexes));
   };
   const std::optional<std::size_t> for_all = evaluation.traces_to_90().value;
-  if (for_all && bytes_with(evaluation, Finding::not_beyond_text).size() +
-                         bytes_with(evaluation, Finding::no_information).size() ==
-                     0) {
+  if (for_all && bytes_with(evaluation, Finding::leaks).size() == evaluation.bytes.size()) {
     return reveal(*for_all, bytes_with(evaluation, Finding::leaks));
   }
   std::optional<std::pair<std::size_t, std::size_t>> weakest;
@@ -52,14 +50,94 @@ std::string what_is_revealed(const Evaluation& evaluation) {
   const std::string all_traces = counted(evaluation.attack_set.traces, "attack trace");
   if (evaluation.bytes.size() == 1) {
     const ByteResult& byte = evaluation.bytes.front();
-    return fmt::format("key byte {} has rank {} with all {}, but its success rate does not settle at 90%", byte.index,
-                       byte.rank.value_or(0), all_traces);
+    return fmt::format("key byte {} has rank {} with all {}, and takes more than {} to reveal nine times in ten",
+                       byte.index, byte.rank.value_or(0), all_traces,
+                       with_commas(byte.measurement.value().key_curve.traces.back()));
+  }
+  if (bytes_with(evaluation, Finding::leaks).empty()) {
+    return fmt::format("no one key byte is significant with {}, but together the {} rank far better than chance",
+                       all_traces, evaluation.bytes.size());
   }
   const std::size_t first = bytes_where(evaluation, [](const ByteResult& byte) { return byte.rank == 1; }).size();
   std::string text = fmt::format("{} of {} key bytes rank{} first with all {}", first, evaluation.bytes.size(),
                                  first == 1 ? "s" : "", all_traces);
   if (for_all) return text + ", and " + with_commas(*for_all) + " reveal them all nine times in ten";
   return weakest ? text + ", and " + reveal(weakest->first, {weakest->second}) : text;
+}
+
+// What a negative verdict may have missed.
+void add_caveats(const Evaluation& evaluation, std::vector<std::string>& notes) {
+  const Model& model = evaluation.model;
+  notes.push_back(fmt::format(
+      "This does not show that the device is safe. Only the {} model and one network were tried; another --leakage or "
+      "--network, or more traces, may find what they missed.",
+      leakage_names.of(model.leakage())));
+  if (model.provenance.training_traces < model.samples()) {
+    notes.push_back(fmt::format("{} are few for {}; profile on more, or cut them to the window of one round.",
+                                counted(model.provenance.training_traces, "training trace"),
+                                counted(model.samples(), "sample")));
+  }
+  if (evaluation.attack_set.texts_assumed) {
+    notes.push_back(fmt::format("The file does not name its data, which was taken to be the {}.",
+                                is_last_round(model.leakage())
+                                    ? "ciphertexts"
+                                    : "plaintexts; if it is the ciphertexts, use --leakage last-round-hd"));
+  }
+}
+
+void add_notes_on_control(const Evaluation& evaluation, bool control_available, std::vector<std::string>& notes) {
+  if (const auto doubtful = bytes_with(evaluation, Finding::not_beyond_text); !doubtful.empty()) {
+    notes.push_back(fmt::format(
+        "For {}, the true key stands out but does not clearly beat models profiled under wrong keys. The traces may "
+        "show only the known text there; profiling with varying keys would settle it.",
+        name_bytes(doubtful)));
+  }
+  const bool rests_on_one_key = std::ranges::any_of(evaluation.bytes, [&](const ByteResult& byte) {
+    const Predictor& predictor = evaluation.model.predictors[&byte - evaluation.bytes.data()];
+    return evaluation.attack_set.key_known ? byte.shares_key
+                                           : std::ranges::count(predictor.common_key_bytes, byte.guess.key) > 0;
+  });
+  if (!control_available && rests_on_one_key && evaluation.verdict == Verdict::leakage_found) {
+    notes.emplace_back(
+        "The model was profiled under this same key, so a device that leaks only its text could look like this. "
+        "`sidelight evaluate` runs the control that tells them apart.");
+  }
+}
+
+void add_notes_on_key(const Evaluation& evaluation, Outcome outcome, std::vector<std::string>& notes) {
+  const AttackSet& set = evaluation.attack_set;
+  if (set.key_varies)
+    notes.emplace_back(
+        "The key changes between attack traces, so candidates are ranked as offsets from each trace's own key.");
+  if (set.key_replaced)
+    notes.emplace_back("The key that was given differs from the one in the file, and was used in its place.");
+  if (set.key_contradicted && outcome != Outcome::wrong_key) {
+    notes.emplace_back("The stated key, to which the ranks refer, does not turn the plaintexts into the ciphertexts.");
+  }
+  if (evaluation.model.provenance.key_bytes > aes::block_bytes) {
+    notes.push_back(
+        fmt::format("This is AES-{}: the bytes are those of one round key, which is not the whole cipher key.",
+                    8 * evaluation.model.provenance.key_bytes));
+  }
+}
+
+void add_notes_on_traces(const Evaluation& evaluation, std::vector<std::string>& notes) {
+  const AttackSet& set = evaluation.attack_set;
+  for (const auto& [part, left_out] :
+       {std::pair{"Profiling", evaluation.model.provenance.left_out}, std::pair{"Attack", set.left_out}}) {
+    if (const std::string reasons = left_out.describe(); !reasons.empty())
+      notes.push_back(fmt::format("{} traces left out: {}.", part, reasons));
+  }
+  if (const auto idle = bytes_where(evaluation, [](const ByteResult& byte) { return !byte.exercised; });
+      !idle.empty()) {
+    notes.push_back(fmt::format("The text never changes at {}, so nothing can be measured there.", name_bytes(idle)));
+  }
+  if (set.shift > notable_shift) {
+    notes.push_back(fmt::format(
+        "The attack traces lie {:.2g} standard deviations from the profiling traces on average, which can hide a leak. "
+        "Check the scope's offset and gain.",
+        set.shift));
+  }
 }
 
 }  // namespace
@@ -88,6 +166,10 @@ std::string verdict_sentence(const Evaluation& evaluation, Outcome outcome) {
              "with identity labels and one key for profiling and attack, a leak of the key cannot be told from a leak "
              "of the "
              "text; profile with varying keys, or use a Hamming model.";
+    case Outcome::constant_text:
+      return inconclusive + "the attacked bytes of the text never change; capture with random plaintexts.";
+    case Outcome::another_key:
+      return inconclusive + "the stated key does not stand out, but another one does; check the key.";
     case Outcome::wrong_key: break;
   }
   return inconclusive + "no leakage found with " + traces +
@@ -95,47 +177,11 @@ std::string verdict_sentence(const Evaluation& evaluation, Outcome outcome) {
 }
 
 std::vector<std::string> verdict_notes(const Evaluation& evaluation, Outcome outcome, bool control_available) {
-  const AttackSet& set = evaluation.attack_set;
   std::vector<std::string> notes;
-  if (outcome == Outcome::nothing) {
-    notes.push_back(
-        fmt::format("This does not show that the device is safe. Only the {} model and one network were tried; another "
-                    "--leakage or --network, or more traces, may find what they missed.",
-                    leakage_names.of(evaluation.model.leakage())));
-  }
-  if (const auto doubtful = bytes_with(evaluation, Finding::not_beyond_text); !doubtful.empty()) {
-    notes.push_back(fmt::format(
-        "For {}, the true key stands out but does not clearly beat models profiled under wrong keys. The traces may "
-        "show only the known text there; profiling with varying keys would settle it.",
-        name_bytes(doubtful)));
-  }
-  const bool rests_on_one_key = std::ranges::any_of(evaluation.bytes, [&](const ByteResult& byte) {
-    const Predictor& predictor = evaluation.model.predictors[&byte - evaluation.bytes.data()];
-    return set.key_known ? byte.shares_key : predictor.fixed_key_byte == byte.guess.key;
-  });
-  if (!control_available && rests_on_one_key && evaluation.verdict == Verdict::leakage_found) {
-    notes.emplace_back(
-        "The model was profiled under this same key, so a device that leaks only its text could look like this. "
-        "`sidelight evaluate` runs the control that tells them apart.");
-  }
-  if (set.key_varies)
-    notes.emplace_back(
-        "The key changes between attack traces, so candidates are ranked as offsets from each trace's own key.");
-  if (set.key_replaced)
-    notes.emplace_back("The key that was given differs from the one in the file, and was used in its place.");
-  if (set.key_contradicted && outcome != Outcome::wrong_key)
-    notes.emplace_back("The key does not turn the plaintexts into the ciphertexts in the file.");
-  if (set.shift > notable_shift) {
-    notes.push_back(fmt::format(
-        "The attack traces lie {:.2g} standard deviations from the profiling traces on average, which can hide a leak. "
-        "Check the scope's offset and gain.",
-        set.shift));
-  }
-  if (evaluation.model.provenance.key_bytes > aes::block_bytes) {
-    notes.push_back(
-        fmt::format("This is AES-{}: the bytes are those of one round key, which is not the whole cipher key.",
-                    8 * evaluation.model.provenance.key_bytes));
-  }
+  if (outcome == Outcome::nothing) add_caveats(evaluation, notes);
+  add_notes_on_control(evaluation, control_available, notes);
+  add_notes_on_key(evaluation, outcome, notes);
+  add_notes_on_traces(evaluation, notes);
   return notes;
 }
 

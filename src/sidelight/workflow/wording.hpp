@@ -15,7 +15,9 @@ enum class Outcome {
   nothing,
   key_unknown,
   used_in_profiling,
+  constant_text,
   identity_with_one_key,
+  another_key,
   wrong_key
 };
 

@@ -51,9 +51,10 @@ std::vector<PlannedLayer> fuse(const Plan& plan) {
   std::vector<PlannedLayer> fused;
   for (const PlannedLayer& layer : std::span(plan.layers).subspan(starts_by_halving(plan) ? 1 : 0)) {
     PlannedLayer* last = fused.empty() ? nullptr : &fused.back();
-    const bool after_product = last && (last->kind == LayerKind::dense || last->kind == LayerKind::convolution) &&
+    const bool after_product = last != nullptr &&
+                               (last->kind == LayerKind::dense || last->kind == LayerKind::convolution) &&
                                last->activation == Activation::none;
-    const bool after_norm = last && last->kind == LayerKind::batch_norm && last->window == 1;
+    const bool after_norm = last != nullptr && last->kind == LayerKind::batch_norm && last->window == 1;
     if (after_product && layer.kind == LayerKind::activation && works_in_place(layer.activation)) {
       last->activation = layer.activation;
     } else if (after_norm && layer.kind == LayerKind::average_pool) {

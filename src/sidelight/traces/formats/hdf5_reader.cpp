@@ -29,9 +29,13 @@ std::string child_named(const HighFive::Group& group, std::string_view lower_nam
 std::string traces_name(const std::string& file, const HighFive::Group& group) {
   if (group.exist("traces") && is_data_set(group, "traces")) return "traces";
   const std::vector<std::string> names = group.listObjectNames();
+  // The largest, since `samples` may also be a count or a time axis.
+  std::map<std::size_t, std::string> by_size;
   for (const std::string& name : names) {
-    if (standard_name(name) == "traces" && is_data_set(group, name)) return name;
+    if (standard_name(name) == "traces" && is_data_set(group, name))
+      by_size[group.getDataSet(name).getElementCount()] = name;
   }
+  if (!by_size.empty()) return by_size.rbegin()->second;
   throw Error(file, fmt::format("has no data set named 'traces' in {} (it has: {}); save it in the ETS or ASCAD layout",
                                 group.getPath(), fmt::join(names, ", ")));
 }
@@ -41,7 +45,7 @@ void add_fields(TraceSet& set, const HighFive::DataSet& data, const std::string&
   const auto add = [&](const std::string& field, const std::string& member) {
     const std::string standard = standard_name(field);
     if (standard == "traces") return;
-    if (auto table = hdf5::open_table(set.file(), data, standard, member)) set.add_field(field, {table, set.file()});
+    set.add_field(field, {hdf5::open_table(set.file(), data, standard, member), set.file()});
   };
   const HighFive::DataType type = data.getDataType();
   if (type.getClass() != HighFive::DataTypeClass::Compound) return add(name, {});
@@ -55,6 +59,20 @@ void add_fields(TraceSet& set, const HighFive::Group& group) {
   for (const std::string& name : group.listObjectNames()) {
     if (is_data_set(group, name)) add_fields(set, group.getDataSet(name), name);
   }
+}
+
+// The mark may be a description, or a flag in any form.
+std::string simulation_of(const HighFive::File& file) {
+  if (!file.hasAttribute(simulation_attribute)) return {};
+  const HighFive::Attribute mark = file.getAttribute(simulation_attribute);
+  if (mark.getDataType().getClass() != HighFive::DataTypeClass::String) {
+    int flag = 0;
+    if (mark.getSpace().getElementCount() == 1) mark.read_raw(&flag);
+    return flag != 0 ? "simulated" : "";
+  }
+  const std::string text = hdf5::read_text(file, simulation_attribute);
+  const std::string word = lower_case(text);
+  return word == "no" || word == "false" || word == "0" ? "" : text;
 }
 
 TraceSet open_group(const std::string& file, const HighFive::Group& group) {
@@ -84,6 +102,17 @@ bool is_hdf5(const std::filesystem::path& path) {
   return H5Fis_accessible(path.c_str(), H5P_DEFAULT) > 0;
 }
 
+bool is_made_by_sidelight(const std::filesystem::path& path) {
+  const HighFive::SilenceHDF5 silence;
+  try {
+    const HighFive::File file(path.string(), HighFive::File::ReadOnly);
+    const std::string kind = hdf5::read_text(file, "sidelight_format");
+    return kind == "model" || (kind == trace_set_kind && !simulation_of(file).empty());
+  } catch (const HighFive::Exception&) {
+    return false;
+  }
+}
+
 TraceFile open_hdf5(const std::filesystem::path& path) {
   const std::string name = path.string();
   return hdf5::reading(name, [&]() -> TraceFile {
@@ -92,7 +121,7 @@ TraceFile open_hdf5(const std::filesystem::path& path) {
       throw Error(name, "is a model; name a file of traces here");
     hdf5::has_format(file, trace_set_kind, trace_set_format_version);
     const HighFive::Group root = file.getGroup("/");
-    const std::string simulation = hdf5::read_text(file, simulation_attribute);
+    const std::string simulation = simulation_of(file);
     const std::string profiling = child_named(root, "profiling_traces");
     const std::string attack = child_named(root, "attack_traces");
 

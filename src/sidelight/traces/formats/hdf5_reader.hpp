@@ -6,6 +6,9 @@ namespace sidelight {
 
 bool is_hdf5(const std::filesystem::path& path);
 
+// Whether a file is a model or a simulation of Sidelight's, which a command can make again.
+bool is_made_by_sidelight(const std::filesystem::path& path);
+
 // ETS, and ASCAD with or without its profiling and attack groups.
 TraceFile open_hdf5(const std::filesystem::path& path);
 

@@ -28,6 +28,7 @@ class Member {
 
   bool is_array() const { return std::string_view(entry_.name).ends_with(".npy"); }
   std::string name() const { return std::filesystem::path(entry_.name).stem().string(); }
+  std::size_t size() const { return entry_.size; }
   std::string label() const { return fmt::format("{} (array '{}')", file_, name()); }
 
   NpyHeader header() const {
@@ -95,20 +96,21 @@ std::vector<Member> list_arrays(const std::string& file) {
 
 TraceFile open_npz(const std::filesystem::path& path) {
   std::vector<Member> arrays = list_arrays(path.string());
-  auto traces = std::ranges::find(arrays, "traces", &Member::name);
-  if (traces == arrays.end()) {
-    traces = std::ranges::find_if(
-        arrays, [&](const Member& array) { return arrays.size() == 1 || standard_name(array.name()) == "traces"; });
-  }
-  if (traces == arrays.end()) {
+  // The standard name, or else the largest of the others, since `samples` may also be a count or a time axis.
+  const auto claim = [&](const Member& array) -> std::size_t {
+    if (array.name() == "traces" || arrays.size() == 1) return SIZE_MAX;
+    return standard_name(array.name()) == "traces" ? array.size() : 0;
+  };
+  const auto traces = std::ranges::max_element(arrays, {}, claim);
+  if (traces == arrays.end() || claim(*traces) == 0) {
     throw Error(path.string(), "has no array named 'traces'; save it with numpy.savez(file, traces=…, plaintext=…)");
   }
   TraceSet set(path.string(), traces->table("traces"));
   arrays.erase(traces);
   for (const Member& array : arrays) {
     const std::string standard = standard_name(array.name());
-    if (standard != "traces" && array.header().type)
-      set.add_field(array.name(), {array.table(standard), path.string()});
+    if (standard == "traces") continue;
+    set.add_field(array.name(), {array.header().type ? array.table(standard) : nullptr, path.string()});
   }
   return {"npz", std::move(set)};
 }

@@ -95,6 +95,7 @@ struct Parameter {
   std::size_t offset;
   std::size_t count;
   NumberType type = NumberType::uint8;
+  bool either_text = false;
 };
 
 // Version 1 names nothing: the data is the input, then the output, unless the header places them.
@@ -106,7 +107,7 @@ std::vector<Parameter> unnamed_parameters(const Header& header, std::size_t offs
     if (header.number(size) > 0) parameters.push_back({name, offset + header.number(start), header.number(size)});
   }
   if (!parameters.empty()) return parameters;
-  if (length >= 16) parameters.push_back({"plaintext", offset, 16});
+  if (length >= 16) parameters.push_back({"plaintext", offset, 16, NumberType::uint8, length < 32});
   if (length >= 32) parameters.push_back({"ciphertext", offset + 16, 16});
   const std::size_t named = 16 * parameters.size();
   if (length > named) parameters.push_back({"data", offset + named, length - named});
@@ -168,9 +169,9 @@ TraceFile open_trs(const std::shared_ptr<const InputFile>& file) {
       fail_damaged(*file, fmt::format("'{}' lies outside the {} bytes of data", parameter.name, data_bytes));
     }
     if (part.width == 0) continue;
-    set.add_field(
-        parameter.name,
-        {std::make_shared<RawTable>(file, part, RawLayout{data_start + parameter.offset, stride}), file->name()});
+    set.add_field(parameter.name,
+                  {std::make_shared<RawTable>(file, part, RawLayout{data_start + parameter.offset, stride}),
+                   file->name(), parameter.either_text});
   }
   return {header.number(format_version) >= 2 ? "TRS v2" : "TRS v1", std::move(set)};
 }
