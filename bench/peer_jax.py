@@ -28,6 +28,8 @@ def build(work: Workload, compiled: bool) -> Peer:
                 x = getattr(jax.nn, layer.kind)(x)
         return x
 
+    # Inside one loop, XLA's convolutions are many times slower.
+    compiled = compiled and all(layer.kind != "conv" for layer in work.layers)
     adam = optax.adam(RATE)
 
     def step(state: Any, rows: Any, traces: Any, labels: Any) -> Any:

@@ -12,7 +12,7 @@ from program import BIN
 
 
 def main() -> None:
-    networks = [case.network for case in training.CASES]
+    networks = [case.name for case in training.CASES]
     everything = ["memory", "ranking", *networks]
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(everything)}; all by default")

@@ -4,13 +4,14 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "sidelight/core/text.hpp"
 
 namespace sidelight {
 namespace {
 
-// Beyond this the network is working well outside what it was trained on.
+// Beyond this the network is working well outside what it was trained on. A small set gets an allowance for chance.
 constexpr double notable_shift = 0.25;
 
 std::string name_bytes(const std::vector<std::size_t>& indexes) {
@@ -132,7 +133,7 @@ void add_notes_on_traces(const Evaluation& evaluation, std::vector<std::string>&
       !idle.empty()) {
     notes.push_back(fmt::format("The text never changes at {}, so nothing can be measured there.", name_bytes(idle)));
   }
-  if (set.shift > notable_shift) {
+  if (set.shift > notable_shift + 2 / std::sqrt(set.traces)) {
     notes.push_back(fmt::format(
         "The attack traces lie {:.2g} standard deviations from the profiling traces on average, which can hide a leak. "
         "Check the scope's offset and gain.",

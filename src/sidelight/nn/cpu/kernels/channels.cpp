@@ -12,12 +12,14 @@ namespace {
 
 void scale(const float* in, std::size_t rows, std::size_t channels, const float* centre, const float* gain,
            const float* shift, float* out) {
-  for (std::size_t at = 0; at < rows * channels; at += channels) {
-    for_each_part(channels, [=](auto part) HWY_ATTR {
-      part.store(hn::MulAdd(hn::Sub(part.load(in + at), part.load(centre)), part.load(gain), part.load(shift)),
-                 out + at);
-    });
-  }
+  for_each_part(channels, [=](auto part) HWY_ATTR {
+    const Vector middle = part.load(centre);
+    const Vector factor = part.load(gain);
+    const Vector offset = part.load(shift);
+    for (std::size_t at = 0; at < rows * channels; at += channels) {
+      part.store(hn::MulAdd(hn::Sub(part.load(in + at), middle), factor, offset), out + at);
+    }
+  });
 }
 
 void add_weighted(const float* weights, const float* values, std::size_t rows, std::size_t channels,

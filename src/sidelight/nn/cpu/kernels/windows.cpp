@@ -50,19 +50,27 @@ void find_means(const Windows& windows, const float* in, float* means) {
 
 void find_deviations(const Windows& windows, const float* in, float* means, const Deviations& totals) {
   const std::size_t step = windows.channels;
-  for_each_column(windows, [=](Window window, auto part) HWY_ATTR {
-    const Vector origin = part.load(totals.origin);
-    Vector sum = all(0);
-    Vector squares = all(0);
-    for (std::size_t at = window.in; at < window.end; at += step) {
-      const Vector deviation = hn::Sub(part.load(in + at), origin);
-      sum = hn::Add(sum, deviation);
-      squares = hn::MulAdd(deviation, deviation, squares);
-    }
-    part.store(hn::Mul(sum, all(window.share)), means + window.out);
-    part.store(hn::Add(part.load(totals.sums), sum), totals.sums);
-    part.store(hn::Add(part.load(totals.squares), squares), totals.squares);
-  });
+  for (std::size_t trace = 0; trace < windows.traces; ++trace) {
+    for_each_part(step, [&](auto part) SIDELIGHT_INLINE_LAMBDA {
+      const Vector origin = part.load(totals.origin);
+      Vector trace_sum = all(0);
+      Vector trace_squares = all(0);
+      for_each_window(windows, trace, [&](Window window) SIDELIGHT_INLINE_LAMBDA {
+        Vector sum = all(0);
+        Vector squares = all(0);
+        for (std::size_t at = window.in; at < window.end; at += step) {
+          const Vector deviation = hn::Sub(part.load(in + at), origin);
+          sum = hn::Add(sum, deviation);
+          squares = hn::MulAdd(deviation, deviation, squares);
+        }
+        part.store(hn::Mul(sum, all(window.share)), means + window.out);
+        trace_sum = hn::Add(trace_sum, sum);
+        trace_squares = hn::Add(trace_squares, squares);
+      });
+      part.store(hn::Add(part.load(totals.sums), trace_sum), totals.sums);
+      part.store(hn::Add(part.load(totals.squares), trace_squares), totals.squares);
+    });
+  }
 }
 
 void find_maxima(const Windows& windows, const float* in, float* maxima) {
