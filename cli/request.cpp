@@ -1,34 +1,15 @@
 #include "request.hpp"
 
-#include <fmt/format.h>
-
-#include <CLI/CLI.hpp>
-#include <charconv>
 #include <set>
 
 #include "commands.hpp"
+#include "options.hpp"
 #include "sidelight/core/parallel.hpp"
-#include "sidelight/core/text.hpp"
 #include "sidelight/core/version.hpp"
 #include "terminal.hpp"
 
 namespace sidelight::cli {
 namespace {
-
-// Always decimal: CLI11 alone would read 010 as eight. Separators between thousands are allowed.
-template <typename Number>
-Number parse_number(const std::string& option, std::string text, Number lowest, Number highest) {
-  const std::string written = text;
-  for (std::size_t at = text.size();
-       std::is_integral_v<Number> && at > 4 && (text[at - 4] == ',' || text[at - 4] == '_');)
-    text.erase(at -= 4, 1);
-  Number number{};
-  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (failure == std::errc{} && end == text.data() + text.size() && number >= lowest && number <= highest)
-    return number;
-  throw UsageError(fmt::format("{} cannot be '{}'; give a {}number from {} to {}", option, written,
-                               std::is_integral_v<Number> ? "whole " : "", lowest, highest));
-}
 
 std::vector<std::size_t> parse_bytes(const std::string& text) {
   if (lower_case(text) == "all") return ProfileOptions{}.bytes;
@@ -38,57 +19,6 @@ std::vector<std::size_t> parse_bytes(const std::string& text) {
   }
   return {bytes.begin(), bytes.end()};
 }
-
-// Adds options to one command, under the heading given last.
-class Options {
- public:
-  explicit Options(CLI::App* command) : command_(command) {}
-
-  void heading(std::string text) { heading_ = std::move(text); }
-
-  CLI::Option* text(const std::string& name, const std::string& kind, const std::string& help,
-                    const std::function<void(const std::string&)>& take) {
-    return command_->add_option_function<std::string>(name, take, help)->option_text(kind)->group(heading_);
-  }
-
-  CLI::Option* path(const std::string& name, const std::string& kind, const std::string& help,
-                    std::filesystem::path& into) {
-    return text(name, kind, help, [&into, name](const std::string& value) {
-      if (value.empty()) throw UsageError(name + " is empty; name a file");
-      into = value;
-    });
-  }
-
-  template <typename Number, typename Into>
-  void number(const std::string& name, const std::string& help, Into& into, Number lowest, Number highest) {
-    text(name, std::is_integral_v<Number> ? "N" : "X", help,
-         [=, &into](const std::string& value) { into = parse_number(name, value, lowest, highest); });
-  }
-
-  template <typename Into>
-  void count(const std::string& name, const std::string& help, Into& into, std::size_t lowest, std::size_t highest) {
-    number(name, help, into, lowest, highest);
-  }
-
-  template <typename Value, std::size_t Count>
-  CLI::Option* choice(const std::string& name, const std::string& help, Value& into, const Names<Value, Count>& names) {
-    return text(name, "NAME", help + ": " + names.list() + by_default(names.of(into)),
-                [&](const std::string& value) { into = names.parse(value); });
-  }
-
-  CLI::Option* flag(const std::string& name, const std::string& help, bool& into) {
-    return command_->add_flag(name, into, help)->group(heading_);
-  }
-
-  template <typename Value>
-  static std::string by_default(const Value& value) {
-    return fmt::format(" [{}]", value);
-  }
-
- private:
-  CLI::App* command_;
-  std::string heading_ = "OPTIONS";
-};
 
 void add_traces(Options& options, TraceInput& input) {
   options.path("TRACES", " ", "HDF5 (ASCAD or ETS), TRS, npy or npz", input.file)->required();

@@ -165,6 +165,17 @@ def test_a_streamed_set_gives_the_same_answer():
     assert streamed["perceived_information"] == pytest.approx(held["perceived_information"], rel=0.03)
 
 
+def test_streaming_gives_the_same_bits_from_any_layout():
+    data = capture(40_000)
+    np.savez("columns.npz", **data.arrays() | {"traces": np.asfortranarray(data.traces)})
+    for name, compression in ("chunks.h5", None), ("gzip.h5", "gzip"):
+        with h5py.File(data.save(name, "traces"), "a") as file:
+            file.create_dataset("traces", data=data.traces, chunks=(999, 5), compression=compression)
+    expected = evaluate(data, *QUICK, "--memory", 1)["bytes"]
+    for name in "columns.npz", "chunks.h5", "gzip.h5":
+        assert result("evaluate", name, *QUICK, "--memory", 1)["bytes"] == expected
+
+
 class TestProfileThenAttack:
     @pytest.fixture(autouse=True)
     def model(self, in_own_folder):

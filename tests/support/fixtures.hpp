@@ -80,6 +80,9 @@ class MemoryTable final : public Table {
     rows_read += count;
   }
 
+  bool is_packed() const override { return packed; }
+
+  bool packed = false;
   mutable std::size_t rows_read = 0;
 
  private:

@@ -59,6 +59,24 @@ TEST(TraceStream, ReadsASetThatFitsOnlyOnce) {
   EXPECT_EQ(table->rows_read, 1000);
 }
 
+TEST(TraceStream, UnpacksASlowSetOnceAndReadsItsSelection) {
+  const Runtime runtime;
+  const auto table = numbered_traces(1000);
+  table->packed = true;
+  std::vector<std::uint32_t> odd(499);
+  for (std::uint32_t i = 0; i < odd.size(); ++i) odd[i] = 2 * i + 1;
+  TraceStream stream(TraceSet("memory", table).slice(2, 998).select(odd), 1000, runtime);
+  Random random(0, Stream::shuffle);
+  std::vector<std::size_t> rows_read;
+  for (int pass = 0; pass < 3; ++pass) {
+    stream.mixed(random, [](const Window& window) {
+      window.rows.visit([&](auto numbers) { EXPECT_EQ(as_double(numbers.back()), 2 * window.positions.back() + 3); });
+    });
+    rows_read.push_back(table->rows_read);
+  }
+  EXPECT_EQ(rows_read[2], rows_read[1]);
+}
+
 TEST(Standardisation, MatchesTheFormulaForEveryTypeAndLength) {
   for (const auto& [name, type] : number_type_names.entries) {
     for (const std::size_t samples : {2, 3, 15, 32, 33, 71}) {

@@ -32,7 +32,7 @@ class FirstFailure {
 
 }  // namespace
 
-int available_threads() { return omp_get_num_procs(); }
+int available_threads() { return std::min(omp_get_num_procs(), omp_get_max_threads()); }
 
 void parallel_for(int threads, std::size_t count, const std::function<void(std::size_t)>& task) {
   // OpenMP starts fresh threads for every nested region, even inside a team of one, so a lone task runs outside it.

@@ -6,7 +6,7 @@
 
 namespace sidelight {
 
-// The processors that this process may run on.
+// The processors that this process may run on, or fewer if OMP_NUM_THREADS says so.
 int available_threads();
 
 // Calls task(0) … task(count − 1), each on whichever thread is free, and throws the first failure again.

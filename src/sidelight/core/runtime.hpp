@@ -13,7 +13,7 @@ namespace sidelight {
 struct Runtime {
   int threads = 1;
   // Bytes of traces to hold at once. A larger set is streamed.
-  std::size_t memory = std::size_t{256} << 20U;
+  std::size_t memory = std::size_t{128} << 20U;
   // Called from any thread, possibly from several at once.
   std::function<void(std::string_view stage, double done)> on_progress{};
   const std::atomic<bool>* stop_requested = nullptr;

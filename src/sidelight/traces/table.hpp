@@ -28,6 +28,9 @@ class Table {
   // Fills `into` with rows first … first + count − 1, in the stored type and the machine's byte order.
   virtual void read(std::size_t first, std::size_t count, std::span<std::byte> into) const = 0;
 
+  // Whether some rows cost far more to read than their size suggests, as when they are compressed.
+  virtual bool is_packed() const = 0;
+
  private:
   TableShape shape_;
 };

@@ -54,6 +54,7 @@ class TraceSet {
   std::size_t samples() const { return traces_->shape().width; }
   NumberType type() const { return traces_->shape().type; }
   std::size_t trace_bytes() const { return traces_->shape().row_bytes(); }
+  bool is_packed() const { return traces_->is_packed(); }
   // A trace's place in the file's table.
   std::size_t position(std::size_t index) const { return selection_ ? (*selection_)[first_ + index] : first_ + index; }
 

@@ -5,11 +5,14 @@
 #include <utility>
 
 #include "sidelight/core/parallel.hpp"
+#include "sidelight/core/scratch_file.hpp"
+#include "sidelight/traces/formats/raw_table.hpp"
 
 namespace sidelight {
 namespace {
 
-// Enough blocks in a window to mix a sorted set; at the default budget each is about 1 MB, which a disk reads well.
+// Enough blocks in a window to mix a sorted set; at the default budget each is half a megabyte, which a disk reads
+// well.
 constexpr std::size_t blocks_in_window = 256;
 // Neighbouring blocks are read together up to this size, after which the job can be stopped.
 constexpr std::size_t longest_read = std::size_t{32} << 20U;
@@ -17,7 +20,7 @@ constexpr std::size_t longest_read = std::size_t{32} << 20U;
 }  // namespace
 
 TraceStream::TraceStream(TraceSet traces, std::size_t memory, const Runtime& runtime)
-    : traces_(std::move(traces)), runtime_(runtime) {
+    : traces_(std::move(traces)), source_(traces_), runtime_(runtime) {
   const std::size_t window_rows = std::clamp<std::size_t>(memory / traces_.trace_bytes(), 1, traces_.size());
   block_rows_ = divide_up(window_rows, blocks_in_window);
   window_blocks_ = window_rows == traces_.size() ? divide_up(window_rows, block_rows_) : window_rows / block_rows_;
@@ -35,6 +38,7 @@ void TraceStream::mixed(Random& random, const Visitor& visit) {
 void TraceStream::pass(std::vector<std::uint32_t> blocks, const Visitor& visit) {
   // Windows of equal size, so that the last is as well mixed as the others.
   const std::size_t windows = divide_up(blocks.size(), window_blocks_);
+  if (std::exchange(passed_, true) && windows > 1 && source_.is_packed()) unpack();
   for (std::size_t i = 0; i < windows; ++i) {
     const std::span chosen(blocks.data() + blocks.size() * i / windows,
                            blocks.data() + blocks.size() * (i + 1) / windows);
@@ -42,6 +46,22 @@ void TraceStream::pass(std::vector<std::uint32_t> blocks, const Visitor& visit) 
     if (!std::ranges::equal(chosen, loaded_blocks_)) load(chosen);
     visit({{buffer_.data(), traces_.type(), positions_.size(), traces_.samples()}, positions_});
   }
+}
+
+void TraceStream::unpack() {
+  loaded_blocks_.clear();
+  ScratchFile copy(traces_.file(), traces_.size() * traces_.trace_bytes());
+  const std::size_t rows_at_once =
+      std::max<std::size_t>(std::min(buffer_.size(), longest_read) / traces_.trace_bytes(), 1);
+  for (std::size_t first = 0; first < traces_.size(); first += rows_at_once) {
+    runtime_.throw_if_cancelled();
+    const std::size_t count = std::min(rows_at_once, traces_.size() - first);
+    traces_.read(first, count, buffer_.span());
+    copy.append(buffer_.span().first(count * traces_.trace_bytes()));
+  }
+  const TableShape shape{traces_.size(), traces_.samples(), traces_.type()};
+  source_ = {traces_.file(),
+             std::make_shared<RawTable>(copy.finish(), shape, RawLayout{0, shape.row_bytes(), std::endian::native})};
 }
 
 void TraceStream::load(std::span<const std::uint32_t> blocks) {
@@ -53,7 +73,7 @@ void TraceStream::load(std::span<const std::uint32_t> blocks) {
     for (run = 1; run < longest_run && i + run < blocks.size() && blocks[i + run] == blocks[i] + run;) ++run;
     const std::size_t first = blocks[i] * block_rows_;
     const std::size_t count = std::min(run * block_rows_, traces_.size() - first);
-    traces_.read(first, count, buffer_.span().subspan(positions_.size() * traces_.trace_bytes()));
+    source_.read(first, count, buffer_.span().subspan(positions_.size() * traces_.trace_bytes()));
     for (std::size_t row = first; row < first + count; ++row) positions_.push_back(row);
   }
   loaded_blocks_.assign(blocks.begin(), blocks.end());

@@ -19,7 +19,7 @@ struct Window {
 };
 
 // Passes over a trace set within a memory budget. A set that fits is read once and kept; a larger one is read again on
-// every pass, a window at a time.
+// every pass, a window at a time. If that is slow, the second pass first makes a plain copy.
 class TraceStream {
  public:
   using Visitor = std::function<void(const Window&)>;
@@ -35,10 +35,14 @@ class TraceStream {
 
  private:
   void pass(std::vector<std::uint32_t> blocks, const Visitor& visit);
+  void unpack();
   void load(std::span<const std::uint32_t> blocks);
   std::vector<std::uint32_t> all_blocks() const;
 
   TraceSet traces_;
+  // The same traces, perhaps from a copy.
+  TraceSet source_;
+  bool passed_ = false;
   const Runtime& runtime_;
   std::size_t block_rows_;
   std::size_t window_blocks_;

@@ -49,6 +49,7 @@ void make_folder(const fs::path& folder) {
 
 fs::path report_path(const fs::path& out, const fs::path& trace_file) {
   if (out.has_filename() && !fs::is_directory(out)) return out;
+  if (!out.empty()) make_folder(out);
   const std::string stem = trace_file.stem().string();
   fs::path path = out / (stem + ".report.html");
   for (int number = 2; fs::exists(path); ++number) path = out / fmt::format("{}-{}.report.html", stem, number);

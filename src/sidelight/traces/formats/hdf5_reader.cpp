@@ -76,10 +76,11 @@ std::string simulation_of(const HighFive::File& file) {
 }
 
 TraceSet open_group(const std::string& file, const HighFive::Group& group) {
-  // A read that ends inside a compressed chunk finds it again here.
+  // A read that ends inside a compressed chunk finds it again in the cache. Plain chunks are quicker read in part.
+  const std::string name = traces_name(file, group);
   HighFive::DataSetAccessProps cache;
-  cache.add(HighFive::Caching(10'007, 32U << 20U, 1));
-  const HighFive::DataSet data = group.getDataSet(traces_name(file, group), cache);
+  cache.add(HighFive::Caching(10'007, hdf5::is_compressed(group.getDataSet(name)) ? 64U << 20U : 0, 1));
+  const HighFive::DataSet data = group.getDataSet(name, cache);
   const auto traces = hdf5::open_table(file, data, "traces");
   if (!traces) {
     throw Error(file,

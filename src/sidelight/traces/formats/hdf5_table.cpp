@@ -44,6 +44,8 @@ class DataSetTable final : public Table {
     });
   }
 
+  bool is_packed() const override { return is_compressed(data_); }
+
  private:
   std::string file_;
   HighFive::DataSet data_;
@@ -65,6 +67,8 @@ void check_filters(const std::string& file, const HighFive::DataSet& data, hid_t
 }
 
 }  // namespace
+
+bool is_compressed(const HighFive::DataSet& data) { return H5Pget_nfilters(data.getCreatePropertyList().getId()) > 0; }
 
 void check_written(const std::string& file, const HighFive::DataSet& data) {
   const auto properties = data.getCreatePropertyList();

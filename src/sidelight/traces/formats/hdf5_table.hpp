@@ -13,6 +13,8 @@ namespace sidelight::hdf5 {
 std::shared_ptr<const Table> open_table(const std::string& file, const HighFive::DataSet& data, std::string_view name,
                                         const std::string& member = {});
 
+bool is_compressed(const HighFive::DataSet& data);
+
 // Throws if part of a data set was never written, since HDF5 would fill it with zeros.
 void check_written(const std::string& file, const HighFive::DataSet& data);
 

@@ -1,14 +1,13 @@
 #include "sidelight/traces/formats/npz.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 #include <zip.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <vector>
 
 #include "sidelight/core/error.hpp"
+#include "sidelight/core/scratch_file.hpp"
 #include "sidelight/traces/formats/npy.hpp"
 
 namespace sidelight {
@@ -58,21 +57,12 @@ class Member {
 
   // Training reads rows in any order, which a compressed stream cannot give. Unpacking also verifies the checksum.
   std::shared_ptr<const InputFile> unpack() const {
-    std::string path = std::filesystem::temp_directory_path() / "sidelight-XXXXXX";
-    const int descriptor = ::mkstemp(path.data());
-    InputFile::Handle copy(descriptor < 0 ? nullptr : ::fdopen(descriptor, "w+b"));
-    ::unlink(path.c_str());
+    ScratchFile copy(label(), entry_.size);
     const Stream stream = open();
     std::vector<char> chunk(1U << 20U);
-    bool written = copy != nullptr;
-    for (std::size_t count = 0; written && (count = read(stream.get(), chunk)) > 0;) {
-      written = std::fwrite(chunk.data(), 1, count, copy.get()) == count;
-    }
-    if (!written || std::fflush(copy.get()) != 0) {
-      throw Error(label(),
-                  fmt::format("cannot be unpacked; set TMPDIR to a folder with {} MB free", (entry_.size >> 20U) + 1));
-    }
-    return std::make_shared<const InputFile>(std::move(copy), label());
+    while (const std::size_t count = read(stream.get(), chunk))
+      copy.append(std::as_bytes(std::span(chunk).first(count)));
+    return copy.finish();
   }
 
   std::shared_ptr<zip_t> archive_;

@@ -29,6 +29,7 @@ class RawTable final : public Table {
   RawTable(std::shared_ptr<const InputFile> file, TableShape shape, RawLayout layout);
 
   void read(std::size_t first, std::size_t count, std::span<std::byte> into) const override;
+  bool is_packed() const override { return layout_.column_order; }
 
  private:
   const InputFile& file() const;

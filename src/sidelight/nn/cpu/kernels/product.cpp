@@ -115,8 +115,12 @@ HWY_NOINLINE void dot_tile(const DotProducts& p, std::size_t row, std::size_t un
 }
 
 void multiply_dots(DotProducts products) {
-  for (std::size_t row = 0; row < products.rows; row += dot_rows) {
-    for (std::size_t unit = 0; unit < products.units; unit += dot_units) dot_tile(products, row, unit);
+  // The larger operand is read once, and the other stays in the cache.
+  const bool more_units = products.units > products.rows;
+  for (std::size_t i = 0; i < (more_units ? products.units : products.rows); i += more_units ? dot_units : dot_rows) {
+    for (std::size_t j = 0; j < (more_units ? products.rows : products.units); j += more_units ? dot_rows : dot_units) {
+      dot_tile(products, more_units ? j : i, more_units ? i : j);
+    }
   }
 }
 

@@ -27,7 +27,7 @@ struct Product {
   std::size_t start_stride = 0;
 };
 
-// For products so narrow or small that oneDNN would spend its time on the call and on packing.
+// Neither operand is packed first, which suits a product that uses each weight for only one batch of rows.
 void multiply(const Product& product);
 
 // out[rows][units] = bias[unit] + Σ in[row][i] × weights[unit][i]. Its vectors run along i, so that a long input with

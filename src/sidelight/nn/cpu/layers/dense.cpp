@@ -1,4 +1,3 @@
-#include <oneapi/dnnl/dnnl.hpp>
 #include <vector>
 
 #include "sidelight/core/buffer.hpp"
@@ -23,8 +22,7 @@ class Dense final : public Stage {
         units_(setup.layer.width),
         activation_(setup.layer.activation),
         threads_(std::clamp<std::size_t>(units_ / 5, 1, setup.threads_for_products())),
-        large_(units_ > 32 && setup.layer.parameters > 300'000),
-        panel_(std::min<std::size_t>(units_, large_ ? 48 : std::max<std::size_t>(400 / inputs_, 1) * 10)),
+        panel_(std::min<std::size_t>(units_, std::max<std::size_t>(400 / inputs_, 1) * 10)),
         weights_(setup.parameters),
         bias_(weights_ + inputs_ * units_),
         bands_(threads_) {
@@ -34,7 +32,7 @@ class Dense final : public Stage {
     }
     const std::size_t width = divide_up(units_, threads_);
     for (Band& band : bands_) {
-      band.transposed = Buffer<float>(inputs_ < 64 && !large_ ? inputs_ * width : 0);
+      band.transposed = Buffer<float>(inputs_ < 64 ? inputs_ * width : 0);
       band.panel_gradient = Buffer<float>(std::max(panel_ * inputs_, width));
       if (before_) band.in = Buffer<float>(setup.max_rows * inputs_);
       if (before_ || threads_ > 1) band.in_gradient = Buffer<float>(setup.max_rows * inputs_);
@@ -115,10 +113,7 @@ class Dense final : public Stage {
     const float* weights = weights_ + band.first * inputs_;
     const float* bias = bias_ + band.first;
     const Buffer<float>& transposed = bands_[band.index].transposed;
-    if (large_) {
-      for (std::size_t row = 0; row < flow.rows; ++row) std::copy_n(bias, width, flow.out + row * width);
-      dnnl::sgemm('N', 'T', flow.rows, width, inputs_, 1, flow.in, inputs_, weights, inputs_, 1, flow.out, width);
-    } else if (transposed.size() == 0) {
+    if (transposed.size() == 0) {
       multiply(DotProducts{flow.rows, inputs_, width, flow.in, weights, bias, flow.out});
     } else {
       // Short inputs would leave dot products mostly summing lanes, so the vectors run along the units.
@@ -131,12 +126,18 @@ class Dense final : public Stage {
   }
 
   void find_input_gradient(const Flow& flow, Share band) const {
-    product({flow.rows,
-             band.size(),
-             inputs_,
-             {flow.out_gradient, band.size()},
-             weights_ + band.first * inputs_,
-             flow.in_gradient});
+    // The product reads the weights once for each ten rows, so it takes as many at a time as the cache holds.
+    const std::size_t step = std::max<std::size_t>(32'768 / inputs_, 32);
+    for (std::size_t first = 0; first < band.size(); first += step) {
+      multiply(Product{flow.rows,
+                       std::min(step, band.size() - first),
+                       inputs_,
+                       {flow.out_gradient + first, band.size()},
+                       weights_ + (band.first + first) * inputs_,
+                       flow.in_gradient,
+                       first == 0 ? nullptr : flow.in_gradient,
+                       inputs_});
+    }
   }
 
   // A panel is few enough units for their gradient to be used before it leaves the cache.
@@ -145,8 +146,8 @@ class Dense final : public Stage {
     const std::span<float> gradient = bands_[band.index].panel_gradient.span();
     for (std::size_t first = 0; first < width; first += panel_) {
       const std::size_t count = std::min(panel_, width - first);
-      product({count, flow.rows, inputs_, Strided{flow.out_gradient + first, width}.transposed(), flow.in,
-               gradient.data()});
+      multiply(Product{count, flow.rows, inputs_, Strided{flow.out_gradient + first, width}.transposed(), flow.in,
+                       gradient.data()});
       sink(weights_ + (band.first + first) * inputs_, gradient.first(count * inputs_), Role::weights);
     }
     std::fill_n(gradient.data(), width, 0.0F);
@@ -154,19 +155,11 @@ class Dense final : public Stage {
     sink(bias_ + band.first, gradient.first(width), Role::other);
   }
 
-  void product(const Product& p) const {
-    if (!large_) return multiply(p);
-    const bool transposed = p.left.column_stride > 1;
-    dnnl::sgemm(transposed ? 'T' : 'N', 'N', p.rows, p.columns, p.depth, 1, p.left.data,
-                transposed ? p.left.column_stride : p.left.row_stride, p.right, p.columns, 0, p.out, p.columns);
-  }
-
   std::size_t inputs_;
   std::size_t units_;
   Activation activation_;
   int threads_;
-  // Weights that overflow the cache repay oneDNN's packing.
-  bool large_;
+
   std::size_t panel_;
   float* weights_;
   float* bias_;
