@@ -8,7 +8,7 @@ from program import duration, print_row, sidelight
 def run(folder: Path) -> None:
     print_row("Set, int8", "File", "Key bytes", "Limit on address space", "Peak resident", "Two epochs", heading=True)
     traces, model = folder / "memory.ets", folder / "memory.h5"
-    for count, samples, byte, limit in (50_000, 700, "all", None), (500_000, 700, 2, 1000), (1_000_000, 5000, 2, 1000):
+    for count, samples, byte, limit in (50_000, 700, "all", None), (500_000, 700, 2, 600), (1_000_000, 5000, 2, 600):
         sidelight("simulate", "aes", "--traces", count, "--samples", samples, "--out", traces)
         cost = sidelight("profile", traces, "--byte", byte, "--epochs", 2, "--out", model, address_space=limit)
         print_row(

@@ -7,13 +7,14 @@ from pathlib import Path
 
 import memory
 import ranking
+import results
 import training
 from program import BIN
 
 
 def main() -> None:
     networks = [case.name for case in training.CASES]
-    everything = ["memory", "ranking", *networks]
+    everything = ["memory", "ranking", "results", *networks]
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(everything)}; all by default")
     parts = parser.parse_args().parts or everything
@@ -29,6 +30,8 @@ def main() -> None:
             memory.run(Path(folder))
         if "ranking" in parts:
             ranking.run(Path(folder))
+        if "results" in parts:
+            results.run(Path(folder))
         if set(parts) & set(networks):
             training.run(Path(folder), parts)
 
