@@ -123,7 +123,7 @@ def test_steps_match(network, samples, decay, schedule, classes, kernels):
     for i, array in enumerate(running):  # the step at a rate of nothing still moved these
         array.fill_(i % 2)
     learned = [array for array in model.arrays if array.requires_grad]
-    adam = torch.optim.AdamW([{"params": array, "weight_decay": decay * (array.dim() > 1)} for array in learned])
+    adam = torch.optim.AdamW([{"params": array, "weight_decay": decay * (array.dim() == 2)} for array in learned])
 
     for step in range(STEPS):
         cycle = np.interp(step / STEPS, [0, 0.4, 0.8, 1], [0.1, 1, 0.1, 0.001])

@@ -4,7 +4,7 @@
 
 namespace sidelight::nn {
 
-// Adam or, with a weight decay, AdamW. Biases and batch normalisation do not decay.
+// Adam or, with a weight decay, AdamW. Only the weights of dense layers decay.
 struct Optimiser {
   double weight_decay = 0;
   double beta1 = 0.9;

@@ -175,8 +175,8 @@ TrainingOptions TrainingOptions::resolved(const Plan& plan, std::size_t training
   // needs a lower one to move as far in all.
   chosen.learning_rate =
       learning_rate.value_or(5e-3 * std::min(std::sqrt(50'000.0 / plan.trainable_parameters()), 1.0));
-  // Decay acts as a prior on the weights, which counts for less as traces are added. At 1.5 times this, weak masked
-  // leaks are still learned; at twice this, some are not.
+  // Decay acts as a prior on the weights, which counts for less as traces are added. Weak masked leaks are still
+  // learned at 1.5 times this, and some are lost at 2.3 times.
   chosen.weight_decay = weight_decay.value_or(std::min(std::pow(2000.0 / training_traces, 2.0 / 3), 3.0));
   return chosen;
 }

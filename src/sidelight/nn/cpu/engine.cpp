@@ -128,7 +128,7 @@ double Engine::train(const Inputs& inputs, const Examples& examples, std::span<c
     loss += learn(inputs, {examples.rows.subspan(first, count), examples.labels.subspan(first, count)},
                   [&](float* parameters, std::span<const float> gradient, Role role) {
                     const std::size_t at = parameters - parameters_.data();
-                    step.apply(gradient, role == Role::weights, parameters, &means_[at], &squares_[at]);
+                    step.apply(gradient, role == Role::dense_weights, parameters, &means_[at], &squares_[at]);
                   });
     ++steps_;
   }

@@ -10,8 +10,9 @@
 
 namespace sidelight::nn::cpu {
 
-// Only weights decay.
-enum class Role { weights, other };
+// Only dense weights decay. Small filters keep the activation after them nearly linear, and a masked leak then goes
+// unseen; being shared along the trace, they overfit little anyway.
+enum class Role { dense_weights, other };
 
 // Takes the gradient of the parameters that start at `first`, as soon as it is known and while it is still in the
 // cache. It may change those parameters, and may be called from several threads for different ones.

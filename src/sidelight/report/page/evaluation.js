@@ -58,7 +58,7 @@ function drawRanks(bytes, subject) {
     { title: { text: "True key first" }, range: [-0.02, 1.02], tickformat: ".0%", hoverformat: ".1%" }, [goal]);
   plot("entropy", `Guessing entropy, ${subject}`, rankTraces(bytes, "guessing_entropy"), xaxis,
     { title: { text: "Mean rank of the true key" }, type: "log", range: [-0.05, 2.45], tickvals: [1, 4, 16, 64, 256],
-      tickformat: "d", hoverformat: ".1f" });
+      ticktext: ["1", "4", "16", "64", "256"], hoverformat: ".1f" });
 }
 
 function drawTraining(predictors, subject) {

@@ -52,9 +52,7 @@ class NarrowConvolution final : public Stage {
       if (flow.in_gradient) find_input_gradient(flow, rows);
     });
     bank_.unpack(total.data(), gradient_.span());
-    const std::size_t weights = layer_.parameters - filters_;
-    sink(parameters_, gradient_.span().first(weights), Role::weights);
-    sink(parameters_ + weights, gradient_.span().last(filters_), Role::other);
+    sink(parameters_, gradient_.span(), Role::other);
   }
 
  private:

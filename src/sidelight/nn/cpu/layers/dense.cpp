@@ -148,7 +148,7 @@ class Dense final : public Stage {
       const std::size_t count = std::min(panel_, width - first);
       multiply(Product{count, flow.rows, inputs_, Strided{flow.out_gradient + first, width}.transposed(), flow.in,
                        gradient.data()});
-      sink(weights_ + (band.first + first) * inputs_, gradient.first(count * inputs_), Role::weights);
+      sink(weights_ + (band.first + first) * inputs_, gradient.first(count * inputs_), Role::dense_weights);
     }
     std::fill_n(gradient.data(), width, 0.0F);
     add_rows(flow.out_gradient, flow.rows, width, gradient.data());
