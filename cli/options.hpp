@@ -19,8 +19,9 @@ Number parse_number(const std::string& option, std::string text, Number lowest, 
     text.erase(at -= 4, 1);
   Number number{};
   const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (failure == std::errc{} && end == text.data() + text.size() && number >= lowest && number <= highest)
+  if (failure == std::errc{} && end == text.data() + text.size() && number >= lowest && number <= highest) {
     return number;
+  }
   throw UsageError(fmt::format("{} cannot be '{}'; give a {}number from {} to {}", option, written,
                                std::is_integral_v<Number> ? "whole " : "", lowest, highest));
 }

@@ -28,8 +28,9 @@ std::string aligned(const TextTable& table) {
 std::string summary_of(const FileSummary& file) {
   std::vector<std::string> fields;
   fields.reserve(file.fields.size());
-  for (const FieldSummary& field : file.fields)
+  for (const FieldSummary& field : file.fields) {
     fields.push_back(fmt::format("{} ({} {})", field.name, field.width, number_type_names.of(field.type)));
+  }
   TextTable table{{"File", fmt::format("{} ({})", file.file, file.format)},
                   {"Traces", with_commas(file.traces)},
                   {"Samples", with_commas(file.samples) + " " + number_type_names.of(file.type)},
@@ -38,8 +39,9 @@ std::string summary_of(const FileSummary& file) {
   if (file.attack_traces) {
     table[1][1] += fmt::format(" ({} for profiling, {} for attack)", with_commas(file.traces - *file.attack_traces),
                                with_commas(*file.attack_traces));
-    if (file.attack_key != file.key)
+    if (file.attack_key != file.key) {
       table.push_back({"Attack key", file.attack_key.empty() ? "not in the file" : file.attack_key});
+    }
   }
   if (!file.simulation.empty()) table.push_back({"Origin", file.simulation});
   return aligned(table);

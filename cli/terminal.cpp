@@ -37,9 +37,10 @@ class ProgressDisplay {
     const std::string status = fmt::format("{:.0f}%, {}:{:02} left", 100 * done, seconds_left / 60, seconds_left % 60);
     if (!on_terminal_) return fmt::print(stderr, "{}: {}\n", stage, status);
     namespace option = indicators::option;
-    if (!bar_)
+    if (!bar_) {
       bar_.emplace(option::BarWidth{30}, option::MaxProgress{1000}, option::PrefixText{stage_ + " "},
                    option::Stream{std::cerr});
+    }
     bar_->set_option(option::PostfixText{status});
     bar_->set_progress(static_cast<std::size_t>(done * 999));
   }
@@ -71,8 +72,9 @@ void show_progress(std::string_view stage, double done) { display().show(stage, 
 
 void print_result(std::string_view text) {
   display().clear();
-  if (!(std::cout << text << std::flush))
+  if (!(std::cout << text << std::flush)) {
     throw Error("standard output", "cannot be written; send it somewhere with space");
+  }
 }
 
 void print_problem(std::string_view message) {

@@ -35,6 +35,14 @@ def test_ciphertexts_are_aes(options):
     assert len(np.unique(data["key"], axis=0)) == (5000 if "--random-keys" in options else 1)
 
 
+def test_a_model_remembers_that_its_traces_were_simulated():
+    np.savez("unmarked.npz", **simulate("--seed", 1, traces=100))
+    simulate("--random-keys")
+    result("profile", "set.ets", "--byte", 0, "--epochs", 2, "--out", "model.h5")
+    found = result("attack", "model.h5", "unmarked.npz")
+    assert (found["simulated"], found["notes"]) == (True, ["The model was profiled on simulated traces."])
+
+
 def test_the_seed_alone_decides_the_file():
     contents = []
     for seed, threads in (1, 1), (1, 2), (2, 2):

@@ -17,8 +17,9 @@ TEST(DrawRanks, MatchEveryPairCountedByHand) {
   const std::vector<float> scores = normal_numbers(std::size_t{6} * 256, 1);
   const auto rank_with = [&](const std::vector<std::size_t>& rows) {
     KeyTotals totals{};
-    for (const std::size_t row : rows)
+    for (const std::size_t row : rows) {
       std::ranges::transform(totals, std::span(scores).subspan(row * 256, 256), totals.begin(), std::plus{});
+    }
     return rank_of(255, totals);
   };
   double mean_of_pairs = 0;

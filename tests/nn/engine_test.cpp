@@ -61,8 +61,9 @@ struct Bench {
 std::vector<std::size_t> sample_of(const PlannedLayer& layer) {
   const std::size_t count = layer.kind == LayerKind::batch_norm ? layer.parameters / 2 : layer.parameters;
   std::vector<std::size_t> sample;
-  for (std::size_t i = 0; i < count; i += count / 23 + 1)
+  for (std::size_t i = 0; i < count; i += count / 23 + 1) {
     sample.insert(sample.end(), {layer.first_parameter + i, layer.first_parameter + count - 1 - i / 32});
+  }
   return sample;
 }
 

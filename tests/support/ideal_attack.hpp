@@ -19,10 +19,12 @@ struct IdealAttack {
       labels.push_back(target.label(texts.row(i), key));
       const double sample = gain * (labels.back() - 4) + noise[i];
       std::array<double, 9> joint{};
-      for (int weight = 0; weight < 9; ++weight)
+      for (int weight = 0; weight < 9; ++weight) {
         joint[weight] = prior.share(weight) * std::exp(-std::pow(sample - believed_gain * (weight - 4), 2) / 2);
-      for (const double own : joint)
+      }
+      for (const double own : joint) {
         log_probabilities.push_back(std::log(own / std::accumulate(joint.begin(), joint.end(), 0.0)));
+      }
     }
   }
 

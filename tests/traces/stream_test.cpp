@@ -78,7 +78,9 @@ TEST(TraceStream, UnpacksASlowSetOnceAndReadsItsSelection) {
 }
 
 TEST(Standardisation, MatchesTheFormulaForEveryTypeAndLength) {
-  for (const auto& [name, type] : number_type_names.entries) {
+  for (const auto& entry : number_type_names.entries) {
+    const std::string_view name = entry.first;
+    const NumberType type = entry.second;
     for (const std::size_t samples : {2, 3, 15, 32, 33, 71}) {
       const std::vector<std::uint8_t> values = random_bytes(2 * samples, 1, 128);
       std::vector<double> mean(samples);

@@ -20,8 +20,9 @@ SampleMoments moments_without(std::uint8_t key, const KeyTotals& totals) {
 
 Estimate perceived_information(const KeyScores& scores, std::span<const std::uint8_t> labels) {
   std::vector<double> bits(labels.size());
-  for (std::size_t trace = 0; trace < labels.size(); ++trace)
+  for (std::size_t trace = 0; trace < labels.size(); ++trace) {
     bits[trace] = scores.score(trace, labels[trace]) / std::numbers::ln2;
+  }
   return mean_interval(bits);
 }
 
@@ -47,8 +48,9 @@ double contrast(const KeyScores& scores, std::span<const std::uint8_t> labels) {
   std::vector<double> gains(labels.size());
   for (std::size_t trace = 0; trace < labels.size(); ++trace) {
     gains[trace] = scores.score(trace, labels[trace]);
-    for (std::size_t label = 0; label < shares.size(); ++label)
+    for (std::size_t label = 0; label < shares.size(); ++label) {
       gains[trace] -= shares[label] * scores.score(trace, label);
+    }
   }
   const auto [mean, variance] = sample_moments(gains);
   return variance > 0 ? mean / std::sqrt(variance / gains.size()) : 0;

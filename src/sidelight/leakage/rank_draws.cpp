@@ -103,8 +103,9 @@ DrawnRanks draw_ranks(std::span<const float> scores, std::uint8_t key, std::size
     }
   });
   for (const auto curve : {&DrawnRanks::success, &DrawnRanks::rank, &DrawnRanks::squared_rank}) {
-    for (const DrawnRanks& own : sums)
+    for (const DrawnRanks& own : sums) {
       std::ranges::transform(means.*curve, own.*curve, (means.*curve).begin(), std::plus{});
+    }
     for (double& sum : means.*curve) sum /= draws.count;
   }
   return means;

@@ -49,8 +49,9 @@ AesSimulator::AesSimulator(AesDevice device) : device_(std::move(device)) {
 
   program_.resize(usable / pulse_.size() - delay_places * device_.delay);
   Random random(0, Stream::simulated_device);
-  for (Instruction& instruction : program_)
+  for (Instruction& instruction : program_) {
     instruction.level = std::lerp(lowest_level, highest_level, random.uniform());
+  }
   for (std::size_t use = 0; use < uses * values; ++use) {
     program_[(use + 1) * program_.size() / (uses * values + 1)].value = static_cast<int>(use / uses);
   }

@@ -64,8 +64,9 @@ std::string image_of(const Model& model, const std::string& name) {
 template <typename T>
 std::vector<T> read_array(const HighFive::File& file, const std::string& path) {
   const HighFive::DataSet data = file.getDataSet(path);
-  if (data.getElementCount() > file.getFileSize() / sizeof(T))
+  if (data.getElementCount() > file.getFileSize() / sizeof(T)) {
     fail_damaged(file.getName(), path + " is larger than the file");
+  }
   auto values = data.read<std::vector<T>>();
   if (values.empty() || !std::ranges::all_of(values, [](T value) { return std::isfinite(value); })) {
     fail_damaged(file.getName(), path + " is empty or not finite");
@@ -92,8 +93,9 @@ Model read_model(const HighFive::File& file) {
     model.predictors.push_back(
         predictor_from(entry, {read_array<double>(file, group + "mean"), read_array<double>(file, group + "scale")},
                        read_array<float>(file, group + "parameters")));
-    if (!is_consistent(model.predictors.back(), model))
+    if (!is_consistent(model.predictors.back(), model)) {
       fail_damaged(file.getName(), "its arrays do not fit its description");
+    }
   }
   if (model.predictors.empty() || model.provenance.profiling_traces() == 0) fail_damaged(file.getName(), "it is empty");
   return model;

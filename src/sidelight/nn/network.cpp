@@ -128,8 +128,9 @@ Network parse_network(std::string_view text) {
     if (network.layers.size() > max_layers) throw UsageError("the network has more than 1,000 layers; use fewer");
     at += term.text.size();
   }
-  if (network.layers.empty())
+  if (network.layers.empty()) {
     throw UsageError("the network is empty; name a preset (" + presets.list() + ") or list layers");
+  }
   return network;
 }
 

@@ -51,15 +51,17 @@ Plan::Plan(const Network& network, std::size_t samples, std::size_t classes)
 
 std::size_t Plan::trainable_parameters() const {
   std::size_t count = 0;
-  for (const PlannedLayer& layer : layers)
+  for (const PlannedLayer& layer : layers) {
     count += layer.kind == LayerKind::batch_norm ? layer.parameters / 2 : layer.parameters;
+  }
   return count;
 }
 
 std::size_t Plan::multiply_adds() const {
   std::size_t count = 0;
-  for (const PlannedLayer& layer : layers)
+  for (const PlannedLayer& layer : layers) {
     count += has_weights(layer) ? layer.fan_in() * layer.output.size() : layer.input.size();
+  }
   return count;
 }
 

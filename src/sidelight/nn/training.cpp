@@ -143,8 +143,9 @@ void train_together(Course& course, std::span<const Task> tasks, std::vector<Tra
   const bool small = course.plan.multiply_adds() * course.options.batch_size < 2'000'000;
   const bool side_by_side = tasks.size() > 1 && (small || tasks.size() >= static_cast<std::size_t>(threads));
   std::vector<std::unique_ptr<Learner>> learners;
-  for (const Task& task : tasks)
+  for (const Task& task : tasks) {
     learners.push_back(std::make_unique<Learner>(course, task, side_by_side ? 1 : threads));
+  }
   const auto each_learner = [&](auto work) {
     parallel_for(side_by_side ? threads : 1, learners.size(), [&](std::size_t i) { work(*learners[i]); });
   };

@@ -27,8 +27,9 @@ void add_row(const T* HWY_RESTRICT row, std::size_t columns, const double* HWY_R
 
 void add_rows(const Rows& rows, std::size_t columns, const double* origin, double* sums, double* squares) {
   rows.visit([&](auto numbers) HWY_ATTR {
-    for (std::size_t row = 0; row < rows.count; ++row)
+    for (std::size_t row = 0; row < rows.count; ++row) {
       add_row(&numbers[row * rows.width], columns, origin, sums, squares);
+    }
   });
 }
 

@@ -130,8 +130,9 @@ Json document_of(const Evaluation& evaluation, const RunRecord& run) {
   document["model"] = manifest_of(evaluation.model);
   document["all_bytes"] = nullptr;
   if (evaluation.all_bytes) add_success(document["all_bytes"], *evaluation.all_bytes);
-  for (const ByteResult& byte : evaluation.bytes)
+  for (const ByteResult& byte : evaluation.bytes) {
     document["bytes"].push_back(entry_of(byte, evaluation.options.likelihood));
+  }
   return document;
 }
 

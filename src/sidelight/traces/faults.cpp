@@ -33,8 +33,9 @@ std::optional<Standardisation> sound_range(const TraceSet& traces, const Runtime
   const std::size_t count =
       std::min(traces.size(), std::clamp<std::size_t>(8 * chunk_bytes / traces.trace_bytes(), 9, 63));
   const Buffer<std::byte> some(count * traces.trace_bytes());
-  for (std::size_t i = 0; i < count; ++i)
+  for (std::size_t i = 0; i < count; ++i) {
     traces.read(i * traces.size() / count, 1, some.span().subspan(i * traces.trace_bytes()));
+  }
   std::vector<double> centres(traces.samples());
   std::vector<double> deviations(traces.samples());
   parallel_shares(runtime.threads, traces.samples(), [&](Share samples) {
@@ -72,8 +73,9 @@ std::vector<Fault> find_faults(const TraceSet& traces, bool find_wild, const Run
     });
   });
   // So many are the device's own doing, and may be the leak itself.
-  if (std::ranges::count(faults, Fault::wild) * 20 > std::ssize(faults))
+  if (std::ranges::count(faults, Fault::wild) * 20 > std::ssize(faults)) {
     std::ranges::replace(faults, Fault::wild, Fault::none);
+  }
   return faults;
 }
 

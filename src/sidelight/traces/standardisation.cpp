@@ -78,8 +78,9 @@ HWY_NOINLINE void standardise_rows(const T* rows, std::size_t samples, std::span
   const std::size_t prefetched = std::min<std::size_t>(samples, 1024 / sizeof(T));
   for (std::size_t i = 0; i < chosen.size(); ++i) {
     if (i + rows_ahead < chosen.size()) {
-      for (std::size_t at = 0; at < prefetched; at += 64 / sizeof(T))
+      for (std::size_t at = 0; at < prefetched; at += 64 / sizeof(T)) {
         hwy::Prefetch(rows + chosen[i + rows_ahead] * samples + at);
+      }
     }
     standardise_row(rows + chosen[i] * samples, samples, mean, scale, halve, out + i * (halve ? samples / 2 : samples));
   }

@@ -62,8 +62,9 @@ Evaluation evaluate(const TraceInput& input, const ProfileOptions& profiling, co
                     const Runtime& runtime) {
   const TraceFile file = open_traces(input.file, input.side_files);
   std::optional<std::size_t> attack_traces = input.attack_traces;
-  if (!attack_traces && !file.attack_traces)
+  if (!attack_traces && !file.attack_traces) {
     attack_traces = std::min(file.traces.size() / 5, most_default_attack_traces);
+  }
   const KeyUse use = key_use(file);
   const std::vector<std::uint8_t> no_key;
   const KnownTraces profiled(profiling_part(file, attack_traces), profiling.leakage,

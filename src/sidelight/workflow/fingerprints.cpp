@@ -29,8 +29,9 @@ void take_fingerprints(const ByteRows& texts, TraceStream& traces, std::vector<s
   traces.in_order([&](const Window& window) {
     for (std::size_t row = 0; row < window.rows.count; ++row) {
       const std::size_t position = window.positions[row];
-      if (position % step == 0 || position + 1 == count)
+      if (position % step == 0 || position + 1 == count) {
         fingerprints.push_back(fingerprint(texts.row(position), window.rows.slice(row, 1)));
+      }
     }
   });
 }

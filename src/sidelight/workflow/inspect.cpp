@@ -18,8 +18,9 @@ FileSummary inspect(const std::filesystem::path& path, const SideFiles& side_fil
   const TraceFile file = open_traces(path, side_files);
   const TraceSet& traces = file.traces;
   FileSummary summary{path.string(), file.format, traces.size(), traces.samples(), traces.type()};
-  for (const auto& [name, field] : traces.fields())
+  for (const auto& [name, field] : traces.fields()) {
     summary.fields.push_back({name, field.table->shape().width, field.table->shape().type});
+  }
   summary.key = describe_key(traces);
   summary.simulation = file.simulation;
   if (file.attack_traces) {

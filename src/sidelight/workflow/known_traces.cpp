@@ -68,8 +68,9 @@ ByteRows read_keys(const TraceSet& traces, bool required_usable) {
 }
 
 std::vector<TextPair> first_pairs(const TraceSet& traces) {
-  if (field_width(traces, "plaintext") != aes::block_bytes || field_width(traces, "ciphertext") != aes::block_bytes)
+  if (field_width(traces, "plaintext") != aes::block_bytes || field_width(traces, "ciphertext") != aes::block_bytes) {
     return {};
+  }
   const TraceSet first = traces.slice(0, std::min(traces.size(), pairs_tried));
   const ByteRows plaintexts = first.read_bytes("plaintext");
   const ByteRows ciphertexts = first.read_bytes("ciphertext");
@@ -154,8 +155,9 @@ std::optional<bool> KnownTraces::confirms(std::span<const std::uint8_t> cipher_k
 
 std::vector<std::uint8_t> KnownTraces::labels(const Target& target, std::uint8_t offset) const {
   std::vector<std::uint8_t> labels(traces_.size());
-  for (std::size_t i = 0; i < labels.size(); ++i)
+  for (std::size_t i = 0; i < labels.size(); ++i) {
     labels[i] = target.label(texts_.row(i), round_keys_.row(i)[target.byte] ^ offset);
+  }
   return labels;
 }
 

@@ -30,8 +30,9 @@ bool same_file(const fs::path& first, const fs::path& second) {
 
 void check_output(const fs::path& output, std::span<const fs::path> inputs) {
   for (const fs::path& input : inputs) {
-    if (same_file(output, input))
+    if (same_file(output, input)) {
       throw Error(output.string(), "is also an input or another output; choose another name");
+    }
   }
   if (may_hold_measurements(output)) {
     throw Error(

@@ -29,13 +29,15 @@ class Chunk {
 
   // Tables that the file does not have are passed over.
   void put(const std::string& name, std::size_t row, std::span<const std::byte> values) {
-    if (const auto table = bytes_.find(name); table != bytes_.end())
+    if (const auto table = bytes_.find(name); table != bytes_.end()) {
       std::ranges::copy(values, &table->second[row * values.size()]);
+    }
   }
 
   void append_to(EtsWriter& writer, std::size_t rows) const {
-    for (const auto& [name, shape] : shapes_)
+    for (const auto& [name, shape] : shapes_) {
       writer.append(name, {bytes_.at(name).data(), shape.type, rows, shape.width});
+    }
   }
 
  private:

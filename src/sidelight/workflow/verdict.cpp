@@ -34,8 +34,9 @@ class Judge {
     for (const Look& look : looks) {
       std::vector<std::size_t> places;
       for (const Claim& claim : claims) {
-        if (claim.finding == Finding::not_beyond_text)
+        if (claim.finding == Finding::not_beyond_text) {
           std::ranges::copy(sharing_key(claim), std::back_inserter(places));
+        }
       }
       if (places.empty()) return;
       run_control_(places, look.wrong_keys);
@@ -102,8 +103,9 @@ bool another_key_stands_out(const Evaluation& evaluation) {
     const double p_value = lead_p_value({&measured.favourite_lead, 1}) * key_candidates * evaluation.bytes.size();
     const bool profiled =
         std::ranges::count(evaluation.model.predictors[place].common_key_bytes, measured.favourite) > 0;
-    if (byte.exercised && !byte.shares_key && !profiled && measured.favourite_lead > measured.lead && p_value < 1e-3)
+    if (byte.exercised && !byte.shares_key && !profiled && measured.favourite_lead > measured.lead && p_value < 1e-3) {
       return true;
+    }
   }
   return false;
 }

@@ -107,11 +107,13 @@ void add_notes_on_control(const Evaluation& evaluation, bool control_available, 
 
 void add_notes_on_key(const Evaluation& evaluation, Outcome outcome, std::vector<std::string>& notes) {
   const AttackSet& set = evaluation.attack_set;
-  if (set.key_varies)
+  if (set.key_varies) {
     notes.emplace_back(
         "The key changes between attack traces, so candidates are ranked as offsets from each trace's own key.");
-  if (set.key_replaced)
+  }
+  if (set.key_replaced) {
     notes.emplace_back("The key that was given differs from the one in the file, and was used in its place.");
+  }
   if (set.key_contradicted && outcome != Outcome::wrong_key) {
     notes.emplace_back("The stated key, to which the ranks refer, does not turn the plaintexts into the ciphertexts.");
   }
@@ -126,13 +128,16 @@ void add_notes_on_traces(const Evaluation& evaluation, std::vector<std::string>&
   const AttackSet& set = evaluation.attack_set;
   for (const auto& [part, left_out] :
        {std::pair{"Profiling", evaluation.model.provenance.left_out}, std::pair{"Attack", set.left_out}}) {
-    if (const std::string reasons = left_out.describe(); !reasons.empty())
+    if (const std::string reasons = left_out.describe(); !reasons.empty()) {
       notes.push_back(fmt::format("{} traces left out: {}.", part, reasons));
+    }
   }
   if (const auto idle = bytes_where(evaluation, [](const ByteResult& byte) { return !byte.exercised; });
       !idle.empty()) {
     notes.push_back(fmt::format("The text never changes at {}, so nothing can be measured there.", name_bytes(idle)));
   }
+  if (set.simulation.empty() && evaluation.simulated())
+    notes.emplace_back("The model was profiled on simulated traces.");
   if (set.shift > notable_shift + 2 / std::sqrt(set.traces)) {
     notes.push_back(fmt::format(
         "The attack traces lie {:.2g} standard deviations from the profiling traces on average, which can hide a leak. "
@@ -145,8 +150,8 @@ void add_notes_on_traces(const Evaluation& evaluation, std::vector<std::string>&
 
 std::string verdict_sentence(const Evaluation& evaluation, Outcome outcome) {
   const std::string traces =
-      counted(evaluation.attack_set.traces, evaluation.simulated() ? "simulated trace" : "trace");
-  const std::string where = evaluation.simulated() ? " on simulated traces" : "";
+      counted(evaluation.attack_set.traces, evaluation.attack_set.simulation.empty() ? "trace" : "simulated trace");
+  const std::string where = evaluation.attack_set.simulation.empty() ? "" : " on simulated traces";
   const std::string inconclusive = "Inconclusive" + where + ": ";
   switch (outcome) {
     case Outcome::leakage: return "Leakage found" + where + ": " + what_is_revealed(evaluation) + ".";

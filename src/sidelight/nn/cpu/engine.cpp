@@ -165,8 +165,9 @@ void Engine::prefetch_some(const Rows& rows) {
   const std::size_t bytes = rows.row_bytes();
   const std::size_t last = std::min<std::size_t>(bytes, 2048) - 1;
   for (const std::uint32_t row : upcoming_.first(count)) {
-    for (std::size_t at = 0; at < last + 64; at += 64)
+    for (std::size_t at = 0; at < last + 64; at += 64) {
       __builtin_prefetch(rows.data + row * bytes + std::min(at, last), 0, 2);
+    }
   }
   upcoming_ = upcoming_.subspan(count);
 }

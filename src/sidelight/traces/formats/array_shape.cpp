@@ -15,8 +15,9 @@ TableShape array_shape(const std::string& file, std::string_view name, std::span
                        NumberType type) {
   if (dimensions.empty()) return {1, 1, type};
   // MATLAB has no flat arrays.
-  if (name == "key" && dimensions.size() == 2 && dimensions[1] == 1 && dimensions[0] <= 32 && dimensions[0] % 8 == 0)
+  if (name == "key" && dimensions.size() == 2 && dimensions[1] == 1 && dimensions[0] <= 32 && dimensions[0] % 8 == 0) {
     return {1, dimensions[0], type};
+  }
   const bool one_row = dimensions.size() == 1 && (name == "traces" || name == "key");
   const auto inner = dimensions.subspan(one_row ? 0 : 1);
   if (name == "traces" && std::ranges::count_if(inner, [](std::size_t length) { return length > 1; }) > 1) {

@@ -47,8 +47,9 @@ EtsWriter::EtsWriter(const std::filesystem::path& path, const EtsContents& conte
     hdf5::write_format(file, trace_set_kind, trace_set_format_version);
     if (!contents.simulation.empty()) hdf5::write_text(file, simulation_attribute, contents.simulation);
     file.createGroup("metadata");
-    for (const auto& [name, shape] : contents.fields)
+    for (const auto& [name, shape] : contents.fields) {
       state_->destinations[name] = lay_out(file, "metadata/" + name, shape);
+    }
     state_->destinations["traces"] = lay_out(file, "traces", contents.traces);
     file.flush();
   });

@@ -32,8 +32,9 @@ std::string traces_name(const std::string& file, const HighFive::Group& group) {
   // The largest, since `samples` may also be a count or a time axis.
   std::map<std::size_t, std::string> by_size;
   for (const std::string& name : names) {
-    if (standard_name(name) == "traces" && is_data_set(group, name))
+    if (standard_name(name) == "traces" && is_data_set(group, name)) {
       by_size[group.getDataSet(name).getElementCount()] = name;
+    }
   }
   if (!by_size.empty()) return by_size.rbegin()->second;
   throw Error(file, fmt::format("has no data set named 'traces' in {} (it has: {}); save it in the ETS or ASCAD layout",
@@ -118,8 +119,9 @@ TraceFile open_hdf5(const std::filesystem::path& path) {
   const std::string name = path.string();
   return hdf5::reading(name, [&]() -> TraceFile {
     const HighFive::File file(name, HighFive::File::ReadOnly);
-    if (hdf5::read_text(file, "sidelight_format") == "model")
+    if (hdf5::read_text(file, "sidelight_format") == "model") {
       throw Error(name, "is a model; name a file of traces here");
+    }
     hdf5::has_format(file, trace_set_kind, trace_set_format_version);
     const HighFive::Group root = file.getGroup("/");
     const std::string simulation = simulation_of(file);

@@ -95,8 +95,9 @@ void check_written(const std::string& file, const HighFive::DataSet& data) {
 std::shared_ptr<const Table> open_table(const std::string& file, const HighFive::DataSet& data, std::string_view name,
                                         const std::string& member) {
   HighFive::DataType stored = data.getDataType();
-  if (!member.empty())
+  if (!member.empty()) {
     stored = OwnedType(H5Tget_member_type(stored.getId(), H5Tget_member_index(stored.getId(), member.c_str())));
+  }
   std::vector<hsize_t> inner;
   if (stored.getClass() == HighFive::DataTypeClass::Array) {
     inner.resize(H5Tget_array_ndims(stored.getId()));

@@ -60,8 +60,9 @@ class Member {
     ScratchFile copy(label(), entry_.size);
     const Stream stream = open();
     std::vector<char> chunk(1U << 20U);
-    while (const std::size_t count = read(stream.get(), chunk))
+    while (const std::size_t count = read(stream.get(), chunk)) {
       copy.append(std::as_bytes(std::span(chunk).first(count)));
+    }
     return copy.finish();
   }
 

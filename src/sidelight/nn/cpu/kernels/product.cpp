@@ -35,8 +35,9 @@ HWY_INLINE void multiply_tile(const Product& p, std::size_t row, Parts... parts)
     const Row factors{parts.load(right)...};
     HWY_UNROLL(10)
     for (std::size_t i = 0; i < Rows; ++i) {
-      for (std::size_t j = 0; j < factors.size(); ++j)
+      for (std::size_t j = 0; j < factors.size(); ++j) {
         sums[i][j] = hn::MulAdd(all(left[i * row_stride]), factors[j], sums[i][j]);
+      }
     }
   }
   HWY_UNROLL(10)
@@ -52,8 +53,9 @@ HWY_NOINLINE void multiply_from(const Product p, std::size_t row) {
   for (; row + Rows <= p.rows; row += Rows) {
     std::size_t at = 0;
     if constexpr (wide_registers) {
-      for (; at + 2 * lanes <= p.columns; at += 2 * lanes)
+      for (; at + 2 * lanes <= p.columns; at += 2 * lanes) {
         multiply_tile<Rows, Adjacent>(p, row, WholePart{at}, WholePart{at + lanes});
+      }
     }
     for (; at + lanes <= p.columns; at += lanes) multiply_tile<Rows, Adjacent>(p, row, WholePart{at});
     if (at < p.columns) multiply_tile<Rows, Adjacent>(p, row, LastPart{at, p.columns - at});
@@ -110,8 +112,9 @@ HWY_NOINLINE void dot_tile(const DotProducts& p, std::size_t row, std::size_t un
   const LastPart part{unit, std::min(dot_units, p.units - unit)};
   const Vector bias = part.load(p.bias);
   HWY_UNROLL(5)
-  for (std::size_t i = 0; i < dot_rows; ++i)
+  for (std::size_t i = 0; i < dot_rows; ++i) {
     part.store(hn::Add(sum_each(sums[i]), bias), p.out + std::min(row + i, p.rows - 1) * p.units);
+  }
 }
 
 void multiply_dots(DotProducts products) {

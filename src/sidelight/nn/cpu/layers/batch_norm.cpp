@@ -28,8 +28,9 @@ class BatchNorm final : public Stage {
         running_variance_(running_mean_ + channels_),
         sums_(threads_, 2 * channels_),
         pooled_(setup.max_rows * layer_.output.size()) {
-    for (auto* values : {&origin_, &centre_, &mean_, &inverse_deviation_, &factor_, &slope_, &offset_})
+    for (auto* values : {&origin_, &centre_, &mean_, &inverse_deviation_, &factor_, &slope_, &offset_}) {
       values->resize(channels_);
+    }
   }
 
   void forward(const Flow& flow) override {

@@ -27,8 +27,9 @@ class NarrowConvolution final : public Stage {
         reversed_(layer_.fan_in() * filters_ + channels_),
         padded_inputs_(threads_),
         padded_gradients_(threads_) {
-    for (Buffer<float>& padded : padded_inputs_)
+    for (Buffer<float>& padded : padded_inputs_) {
       padded = Buffer<float>(bank_.reach(layer_.output.length) + padding_.before * channels_);
+    }
   }
 
   void forward(const Flow& flow) override {

@@ -118,8 +118,9 @@ class Dense final : public Stage {
     } else {
       // Short inputs would leave dot products mostly summing lanes, so the vectors run along the units.
       for (std::size_t unit = 0; unit < width; ++unit) {
-        for (std::size_t input = 0; input < inputs_; ++input)
+        for (std::size_t input = 0; input < inputs_; ++input) {
           transposed[input * width + unit] = weights[unit * inputs_ + input];
+        }
       }
       multiply(Product{flow.rows, inputs_, width, {flow.in, inputs_}, transposed.data(), flow.out, bias});
     }

@@ -63,8 +63,9 @@ class DnnlConvolution::State {
   }
 
   memory scratch(const memory::desc& layout) {
-    if (scratch_.size() < layout.get_size() / sizeof(float))
+    if (scratch_.size() < layout.get_size() / sizeof(float)) {
       scratch_ = Buffer<float>(layout.get_size() / sizeof(float));
+    }
     return wrap(layout, scratch_.data());
   }
 

@@ -19,8 +19,9 @@ class Pool final : public Stage {
 
   void backward(const Flow& flow, const GradientSink& /*sink*/) override {
     each_share(flow, [&](const Windows& windows, std::size_t in, std::size_t out) {
-      if (layer_.kind == LayerKind::average_pool)
+      if (layer_.kind == LayerKind::average_pool) {
         return spread_gradient(windows, flow.out_gradient + out, flow.in_gradient + in);
+      }
       route_gradient(windows, flow.in + in, flow.out + out, flow.out_gradient + out, flow.in_gradient + in);
     });
   }

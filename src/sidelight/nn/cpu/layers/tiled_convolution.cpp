@@ -18,8 +18,9 @@ constexpr std::array<double, points - 1> finite_points{0, 1, -1, 2, -0.5, 0.5};
 constexpr auto powers = [] {
   std::array<float, points * tile> table{};
   for (std::size_t p = 0; p < finite_points.size(); ++p) {
-    for (std::size_t n = 0; n < tile; ++n)
+    for (std::size_t n = 0; n < tile; ++n) {
       table[p * tile + n] = n == 0 ? 1 : table[p * tile + n - 1] * finite_points[p];
+    }
   }
   table.back() = 1;
   return table;
@@ -33,8 +34,9 @@ constexpr auto lagrange = [] {
     for (std::size_t root = 0; root < finite_points.size(); ++root) {
       if (root == p) continue;
       const double scale = p < finite_points.size() ? 1 / (finite_points[p] - finite_points[root]) : 1;
-      for (std::size_t n = points; n-- > 0;)
+      for (std::size_t n = points; n-- > 0;) {
         polynomial[n] = ((n > 0 ? polynomial[n - 1] : 0) - finite_points[root] * polynomial[n]) * scale;
+      }
     }
     std::ranges::copy(polynomial, &table[p * points]);
   }
