@@ -11,6 +11,8 @@ dependencies:
   - highfive >=3.0,<4
   - hdf5 >=1.14.4,<3 nompi_*
   - libzip >=1.10,<2
+  - zlib >=1.3,<2
+  - eigen >=3.4
   - cli11 >=2.4,<3
   - nlohmann_json >=3.11,<4
   - fmt >=11,<13

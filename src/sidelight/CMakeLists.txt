@@ -4,10 +4,12 @@ target_include_directories(sidelight PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(sidelight SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})
 target_link_libraries(sidelight
   PUBLIC fmt::fmt hwy::hwy nlohmann_json::nlohmann_json
-  PRIVATE DNNL::dnnl HighFive::HighFive OpenMP::OpenMP_CXX libzip::zip pantor::inja)
+  PRIVATE DNNL::dnnl Eigen3::Eigen HighFive::HighFive OpenMP::OpenMP_CXX ZLIB::ZLIB libzip::zip pantor::inja)
 target_compile_options(sidelight PRIVATE -fno-math-errno)
 target_compile_definitions(sidelight
   PUBLIC SIDELIGHT_VERSION="${PROJECT_VERSION}"
+  # Threads are passed in, and Eigen would start its own.
+  PRIVATE EIGEN_DONT_PARALLELIZE
   # Kernels are built for AVX-512, AVX2 and the processor's baseline; the others would add only compile time.
   PRIVATE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2|HWY_ALL_SVE)")
 

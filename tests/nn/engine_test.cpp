@@ -16,15 +16,17 @@ struct Case {
   std::size_t rows = 7;
   std::size_t classes = 9;
   int threads = 1;
+  // Makes the samples an image with rows this long.
+  std::size_t breadth = 1;
 };
 
 // A network with random parameters, and one batch for it.
 struct Bench {
   explicit Bench(const Case& c)
-      : plan(parse_network(c.network), c.samples, c.classes),
+      : plan(parse_network(c.network), Shape{c.samples / c.breadth, 1, c.breadth}, c.classes),
         traces(normal_numbers(c.rows * c.samples, 1)),
-        standardisation(unchanged(c.samples)),
-        inputs{rows_of(traces, NumberType::float32, c.samples), standardisation},
+        standardisation(Standardisation::scaling(c.samples)),
+        inputs{rows_of(traces, c.samples), standardisation},
         rows(first_rows(c.rows)),
         labels(random_bytes(c.rows, 2, c.classes)),
         engine(plan, initial_parameters(plan, std::vector<double>(c.classes, 1), 3),
@@ -85,6 +87,32 @@ TEST_P(Gradient, MatchesCentralDifferences) {
   }
 }
 
+TEST_P(Gradient, OfTheInputMatchesCentralDifferences) {
+  Bench bench(GetParam());
+  const std::vector<float> weights = normal_numbers(GetParam().rows * GetParam().classes, 5);
+  const auto weighted_logits = [&] {
+    return std::inner_product(weights.begin(), weights.end(), bench.engine.logits(bench.inputs).begin(), 0.0);
+  };
+  weighted_logits();
+  // An earlier pass must leave no mark.
+  bench.engine.trace_back(normal_numbers(weights.size(), 6), Depth::input);
+  const std::span<const float> found = bench.engine.trace_back(weights, Depth::input).gradient;
+  const std::vector<float> gradient(found.begin(), found.end());
+  const std::size_t pooled = bench.traces.size() / gradient.size();
+  for (std::size_t i = 0; i + 3 < GetParam().samples; i += GetParam().samples / 13 + 1) {
+    double error = 1;
+    const float middle = bench.traces[i];
+    for (const float step : {3e-2F, 1e-2F, 1e-3F}) {
+      bench.traces[i] = middle + step;
+      const double above = weighted_logits();
+      bench.traces[i] = middle - step;
+      error = std::min(error, std::abs((above - weighted_logits()) / (2 * step) - gradient[i / pooled] / pooled));
+    }
+    bench.traces[i] = middle;
+    EXPECT_LT(error, 1e-3 + 0.01 * std::abs(gradient[i / pooled])) << GetParam().network << ", sample " << i;
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(
     Layers, Gradient,
     testing::Values(
@@ -95,6 +123,11 @@ INSTANTIATE_TEST_SUITE_P(
         Case{"conv(5,3) tanh avgpool(4) conv(3,1) maxpool(2)"}, Case{"avgpool(2) conv(17,3) tanh batchnorm avgpool(5)"},
         Case{"maxpool(3) conv(4,3) batchnorm gelu dropout(0.2) avgpool(100)"}, Case{"ascad"},
         Case{"avgpool(2) conv(16,50) elu batchnorm avgpool(50) conv(32,3) elu batchnorm avgpool(7)", 2103, 12},
+        Case{"conv(5,3) layernorm gelu conv(19,1) layernorm avgpool"}, Case{"bigru(3) bigru(17) maxpool", 9},
+        Case{"conv2d(10,3) tanh maxpool2d(2) conv2d(20,2) tanh", 99, 2, 9, 1, 11},
+        Case{"maxpool2d(3) conv2d(3,2,1) tanh conv2d(4,3,2) maxpool2d", 143, 4, 9, 1, 13},
+        Case{"conv2d(4,3,1) conv(20,1) layernorm gelu bigru(40) dropout(0.3) bigru(33) avgpool", 93, 23, 4, 3, 3},
+        Case{"conv2d(30,5) tanh conv2d(30,4) tanh maxpool2d(4)", 400, 5, 9, 3, 20},
         // Large enough for oneDNN, and for threads with uneven shares.
         Case{"conv(33,3) tanh conv(48,13) tanh conv(40,9,2) tanh avgpool(4)", 22, 5, 9, 3},
         Case{"conv(20,9) tanh batchnorm avgpool(7) conv(9,11) silu maxpool(3)", 1000, 10, 9, 3},

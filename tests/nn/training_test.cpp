@@ -14,7 +14,7 @@ struct Problem {
       : task{random_bytes(training_traces, 1, 2), random_bytes(500, 2, 2), {0.5, 0.5}},
         data{{traces_for(task.training_labels, 3), memory, runtime},
              {traces_for(task.validation_labels, 4), memory, runtime},
-             unchanged(40)} {}
+             Standardisation::scaling(40)} {}
 
   static TraceSet traces_for(const std::vector<std::uint8_t>& labels, unsigned seed) {
     std::vector<float> samples = normal_numbers(labels.size() * 40, seed);

@@ -9,7 +9,7 @@ TEST(ColumnMoments, ALargeOffsetCancelsNothing) {
   std::vector<double> numbers;
   for (int row = 0; row < 100'000; ++row) numbers.insert(numbers.end(), {1e12 + row % 2, 7});
   ColumnMoments moments;
-  moments.add(rows_of(numbers, NumberType::float64, 2));
+  moments.add(rows_of(numbers, 2));
   EXPECT_EQ(moments.mean(0), 1e12 + 0.5);
   EXPECT_EQ(moments.variance(0), 0.25);
   EXPECT_EQ(moments.variance(1), 0);
@@ -17,7 +17,7 @@ TEST(ColumnMoments, ALargeOffsetCancelsNothing) {
 
 TEST(ColumnMoments, ChunksAndThreadsChangeNoBit) {
   const std::vector<float> numbers = normal_numbers(37'000, 1);
-  const Rows rows = rows_of(numbers, NumberType::float32, 37);
+  const Rows rows = rows_of(numbers, 37);
   ColumnMoments whole;
   ColumnMoments chunked;
   whole.add(rows);

@@ -61,15 +61,6 @@ inline std::vector<std::uint32_t> first_rows(std::size_t count) {
   return rows;
 }
 
-template <typename T>
-Rows rows_of(const std::vector<T>& numbers, NumberType type, std::size_t width) {
-  return {reinterpret_cast<const std::byte*>(numbers.data()), type, numbers.size() / width, width};
-}
-
-inline Standardisation unchanged(std::size_t samples) {
-  return {std::vector<double>(samples, 0), std::vector<double>(samples, 1)};
-}
-
 class MemoryTable final : public Table {
  public:
   explicit MemoryTable(const Rows& rows)
@@ -90,7 +81,7 @@ class MemoryTable final : public Table {
 };
 
 inline TraceSet float_traces(const std::vector<float>& numbers, std::size_t samples) {
-  return {"memory", std::make_shared<MemoryTable>(rows_of(numbers, NumberType::float32, samples))};
+  return {"memory", std::make_shared<MemoryTable>(rows_of(numbers, samples))};
 }
 
 }  // namespace sidelight::test

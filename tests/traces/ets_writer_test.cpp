@@ -15,7 +15,7 @@ TEST(EtsWriter, EveryTypeComesBackBitForBit) {
     const Rows rows{std::as_bytes(std::span(bytes)).data(), type, 10, 7};
     EtsWriter writer(folder / "set.ets", {{10, 7, type}, {{"plaintext", {10, 16}}}, "by a test"});
     writer.append("traces", rows.slice(0, 3));
-    writer.append("plaintext", rows_of(texts, NumberType::uint8, 16));
+    writer.append("plaintext", rows_of(texts, 16));
     writer.append("traces", rows.slice(3, 7));
     writer.commit();
 
@@ -34,8 +34,8 @@ TEST(EtsWriter, NeverLeavesASetWithMissingRows) {
   {
     EtsWriter writer(folder / "set.ets", {{10, 4}});
     const std::vector<std::uint8_t> bytes(24);
-    writer.append("traces", rows_of(bytes, NumberType::uint8, 4));
-    EXPECT_THROW(writer.append("traces", rows_of(bytes, NumberType::uint8, 4)), Error);
+    writer.append("traces", rows_of(bytes, 4));
+    EXPECT_THROW(writer.append("traces", rows_of(bytes, 4)), Error);
     EXPECT_THROW(writer.commit(), Error);
   }
   EXPECT_EQ(folder.entries(), 0);

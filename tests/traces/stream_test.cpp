@@ -9,7 +9,7 @@ namespace {
 std::shared_ptr<MemoryTable> numbered_traces(std::int32_t count) {
   std::vector<std::int32_t> numbers;
   for (std::int32_t i = 0; i < count; ++i) numbers.insert(numbers.end(), 3, i);
-  return std::make_shared<MemoryTable>(rows_of(numbers, NumberType::int32, 3));
+  return std::make_shared<MemoryTable>(rows_of(numbers, 3));
 }
 
 // Checks each row against its position, and returns the positions.
@@ -93,8 +93,9 @@ TEST(Standardisation, MatchesTheFormulaForEveryTypeAndLength) {
       visit_type(type, [&]<typename T>(T) {
         std::vector<T> stored(values.size());
         for (std::size_t i = 0; i < values.size(); ++i) stored[i] = hwy::ConvertScalarTo<T>(values[i]);
-        standardisation.apply(rows_of(stored, type, samples), std::vector<std::uint32_t>{1}, false, full.data());
-        standardisation.apply(rows_of(stored, type, samples), std::vector<std::uint32_t>{1}, true, halved.data());
+        const Rows rows{std::as_bytes(std::span(stored)).data(), type, 2, samples};
+        standardisation.apply(rows, std::vector<std::uint32_t>{1}, false, full.data());
+        standardisation.apply(rows, std::vector<std::uint32_t>{1}, true, halved.data());
       });
       for (std::size_t i = 0; i < samples; ++i) ASSERT_EQ(full[i], (values[samples + i] - mean[i]) * scale[i]) << name;
       for (std::size_t i = 0; i < halved.size(); ++i) {
@@ -108,7 +109,7 @@ TEST(Standardisation, MatchesTheFormulaForEveryTypeAndLength) {
 TEST(Standardisation, KeepsASmallSignalOnALargeOffsetAndIgnoresConstants) {
   const Runtime runtime;
   const std::vector<std::int64_t> numbers{4'000'000'000'000, 5, 4'000'000'000'002, 5};
-  const Rows rows = rows_of(numbers, NumberType::int64, 2);
+  const Rows rows = rows_of(numbers, 2);
   TraceStream stream({"memory", std::make_shared<MemoryTable>(rows)}, 100, runtime);
   std::vector<float> out(4);
   Standardisation::fit(stream, runtime).apply(rows, first_rows(2), false, out.data());

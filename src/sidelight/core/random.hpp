@@ -3,13 +3,33 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <numeric>
 #include <span>
 #include <utility>
+#include <vector>
 
 namespace sidelight {
 
 // Each use of randomness has its own stream, so that adding one never changes another.
-enum class Stream : std::uint8_t { weights, dropout, shuffle, draws, simulated_device, simulated_key, simulated_trace };
+enum class Stream : std::uint8_t {
+  weights,
+  dropout,
+  shuffle,
+  draws,
+  simulated_device,
+  simulated_key,
+  simulated_trace,
+  drawn_digits,
+  victim,
+  architecture,
+  triggers,
+  substitute,
+  query_order,
+  query,
+  board,
+  split,
+  features
+};
 
 // SplitMix64 (Steele, Lea and Flood, 2014). Seeding costs nothing, so every trace or draw can have a generator of its
 // own, and results do not depend on how work is divided among threads.
@@ -29,6 +49,16 @@ class Random {
 
   // Uniform on [0, 1).
   double uniform() { return static_cast<double>((*this)() >> 11U) * 0x1p-53; }
+
+  double uniform(double low, double high) { return low + (high - low) * uniform(); }
+
+  // The numbers below `count`, in random order.
+  std::vector<std::uint32_t> permutation(std::size_t count) {
+    std::vector<std::uint32_t> order(count);
+    std::iota(order.begin(), order.end(), 0);
+    shuffle(std::span(order), count);
+    return order;
+  }
 
   // Moves a uniform choice of `count` items, in random order, to the front. Unlike std::shuffle it can stop early,
   // and it is the same in every standard library.

@@ -30,13 +30,19 @@ constexpr auto presets = make_names<std::string_view>(
 
 constexpr auto layer_names = make_names<LayerKind>("layer", {{"dense", LayerKind::dense},
                                                              {"conv", LayerKind::convolution},
+                                                             {"conv2d", LayerKind::convolution_2d},
+                                                             {"bigru", LayerKind::bidirectional_gru},
                                                              {"batchnorm", LayerKind::batch_norm},
+                                                             {"layernorm", LayerKind::layer_norm},
                                                              {"avgpool", LayerKind::average_pool},
                                                              {"maxpool", LayerKind::max_pool},
+                                                             {"maxpool2d", LayerKind::max_pool_2d},
                                                              {"dropout", LayerKind::dropout}});
 
 constexpr std::size_t max_layers = 1000;
 constexpr std::size_t max_size = 1'000'000;
+// A pool shrinks to fit its input.
+constexpr std::size_t whole_input = SIZE_MAX;
 constexpr std::string_view separators = " \t\r\n,;";
 
 // One layer as it was written: a word, then perhaps numbers in brackets.
@@ -87,12 +93,24 @@ Layer to_layer(const Term& term) {
                           activation_names.list()));
   }
   switch (*kind) {
-    case LayerKind::dense: term.expect(1, 1, "dense(UNITS)"); return {.kind = *kind, .width = term.size(0)};
+    case LayerKind::dense:
+    case LayerKind::bidirectional_gru:
+      term.expect(1, 1, term.name + "(UNITS)");
+      return {.kind = *kind, .width = term.size(0)};
+    case LayerKind::convolution_2d: {
+      term.expect(2, 3, "conv2d(FILTERS,SIZE) or conv2d(FILTERS,SIZE,PADDING)");
+      const bool padded = term.numbers.size() == 3 && term.numbers[2] != 0;
+      if (padded && term.size(2) >= term.size(1)) term.fail("a padding below the filter's size");
+      return {.kind = *kind, .width = term.size(0), .window = term.size(1), .padding = padded ? term.size(2) : 0};
+    }
     case LayerKind::convolution:
       term.expect(2, 3, "conv(FILTERS,LENGTH) or conv(FILTERS,LENGTH,STRIDE)");
       return {.kind = *kind, .width = term.size(0), .window = term.size(1), .stride = term.size(2)};
     case LayerKind::average_pool:
-    case LayerKind::max_pool: term.expect(1, 1, term.name + "(LENGTH)"); return {.kind = *kind, .window = term.size(0)};
+    case LayerKind::max_pool:
+    case LayerKind::max_pool_2d:
+      term.expect(0, 1, term.name + "(LENGTH), or " + term.name + " alone to pool everything");
+      return {.kind = *kind, .window = term.numbers.empty() ? whole_input : term.size(0)};
     case LayerKind::dropout:
       term.expect(1, 1, "dropout(RATE)");
       if (term.numbers[0] >= 0 && term.numbers[0] < 1) return {.kind = *kind, .dropout_rate = term.numbers[0]};
@@ -104,12 +122,18 @@ Layer to_layer(const Term& term) {
 std::string describe(const Layer& layer) {
   switch (layer.kind) {
     case LayerKind::activation: return activation_names.of(layer.activation);
-    case LayerKind::dense: return fmt::format("dense({})", layer.width);
+    case LayerKind::dense:
+    case LayerKind::bidirectional_gru: return fmt::format("{}({})", layer_names.of(layer.kind), layer.width);
+    case LayerKind::convolution_2d:
+      return fmt::format("conv2d({},{}{})", layer.width, layer.window,
+                         layer.padding == 0 ? "" : fmt::format(",{}", layer.padding));
     case LayerKind::convolution:
       return fmt::format("conv({},{}{})", layer.width, layer.window,
                          layer.stride == 1 ? "" : fmt::format(",{}", layer.stride));
     case LayerKind::average_pool:
-    case LayerKind::max_pool: return fmt::format("{}({})", layer_names.of(layer.kind), layer.window);
+    case LayerKind::max_pool:
+    case LayerKind::max_pool_2d:
+      return layer_names.of(layer.kind) + (layer.window == whole_input ? "" : fmt::format("({})", layer.window));
     case LayerKind::dropout: return fmt::format("dropout({})", layer.dropout_rate);
     default: return layer_names.of(layer.kind);
   }

@@ -20,15 +20,29 @@ inline constexpr auto activation_names = make_names<Activation>("activation", {{
                                                                                {"tanh", Activation::tanh},
                                                                                {"sigmoid", Activation::sigmoid}});
 
-enum class LayerKind { dense, convolution, batch_norm, average_pool, max_pool, dropout, activation };
+enum class LayerKind {
+  dense,
+  convolution,
+  convolution_2d,
+  bidirectional_gru,
+  batch_norm,
+  layer_norm,
+  average_pool,
+  max_pool,
+  max_pool_2d,
+  dropout,
+  activation
+};
 
 struct Layer {
   LayerKind kind = LayerKind::dense;
-  // A dense layer's units, or a convolution's filters.
+  // A dense layer's units, a convolution's filters, or a recurrent layer's units in each direction.
   std::size_t width = 0;
   // A filter's length, or a pool's.
   std::size_t window = 1;
   std::size_t stride = 1;
+  // Zeros on each side of an image, for a convolution in two dimensions.
+  std::size_t padding = 0;
   double dropout_rate = 0;
   Activation activation = Activation::none;
 };

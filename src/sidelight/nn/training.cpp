@@ -150,13 +150,10 @@ void train_together(Course& course, std::span<const Task> tasks, std::vector<Tra
     parallel_for(side_by_side ? threads : 1, learners.size(), [&](std::size_t i) { work(*learners[i]); });
   };
 
-  std::vector<std::uint32_t> order;
   for (std::size_t epoch = 0; epoch < course.options.epochs; ++epoch) {
     Random random(course.options.seed, Stream::shuffle, epoch);
     course.data.training.mixed(random, [&](const Window& window) {
-      order.resize(window.rows.count);
-      std::iota(order.begin(), order.end(), 0);
-      random.shuffle(std::span(order), order.size());
+      const std::vector<std::uint32_t> order = random.permutation(window.rows.count);
       each_learner([&](Learner& learner) { learner.learn(window, order); });
     });
     for (const auto& learner : learners) learner->begin_validation();

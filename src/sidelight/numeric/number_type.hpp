@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <ranges>
 #include <span>
 #include <type_traits>
 
@@ -82,5 +83,17 @@ struct Rows {
         type, [&]<typename T>(T) { return visitor(std::span(reinterpret_cast<const T*>(data), count * width)); });
   }
 };
+
+template <typename T>
+NumberType number_type_of() {
+  return number_type(std::is_floating_point_v<T> ? "float" : (std::is_signed_v<T> ? "int" : "uint"), sizeof(T)).value();
+}
+
+// A view of an array as rows of `width` numbers.
+template <std::ranges::contiguous_range Numbers>
+Rows rows_of(const Numbers& numbers, std::size_t width) {
+  return {reinterpret_cast<const std::byte*>(std::ranges::data(numbers)),
+          number_type_of<std::ranges::range_value_t<Numbers>>(), std::ranges::size(numbers) / width, width};
+}
 
 }  // namespace sidelight

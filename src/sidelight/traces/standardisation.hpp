@@ -16,6 +16,10 @@ class Standardisation {
  public:
   // A constant sample gets a scale of zero.
   static Standardisation fit(TraceStream& traces, const Runtime& runtime);
+  // Multiplies every sample by the same number.
+  static Standardisation scaling(std::size_t samples, double scale = 1) {
+    return {std::vector<double>(samples, 0), std::vector<double>(samples, scale)};
+  }
   Standardisation(std::vector<double> mean, std::vector<double> scale);
 
   std::size_t samples() const { return mean_.size(); }

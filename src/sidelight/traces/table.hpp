@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <span>
 
@@ -33,6 +34,20 @@ class Table {
 
  private:
   TableShape shape_;
+};
+
+// Rows that are already in memory, and must outlive the table.
+class ViewTable final : public Table {
+ public:
+  explicit ViewTable(const Rows& rows) : Table({rows.count, rows.width, rows.type}), rows_(rows) {}
+
+  void read(std::size_t first, std::size_t count, std::span<std::byte> into) const override {
+    std::copy_n(rows_.slice(first, count).data, count * rows_.row_bytes(), into.data());
+  }
+  bool is_packed() const override { return false; }
+
+ private:
+  Rows rows_;
 };
 
 }  // namespace sidelight

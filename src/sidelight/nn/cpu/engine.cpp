@@ -43,7 +43,8 @@ class ThreadSettings {
 };
 
 bool starts_by_halving(const Plan& plan) {
-  return plan.layers.front().kind == LayerKind::average_pool && plan.layers.front().window == 2;
+  return plan.layers.front().kind == LayerKind::average_pool && plan.layers.front().window == 2 &&
+         plan.layers.front().input.channels == 1;
 }
 
 // Folds each layer that can into the one before, which saves passes over memory.
@@ -52,7 +53,8 @@ std::vector<PlannedLayer> fuse(const Plan& plan) {
   for (const PlannedLayer& layer : std::span(plan.layers).subspan(starts_by_halving(plan) ? 1 : 0)) {
     PlannedLayer* last = fused.empty() ? nullptr : &fused.back();
     const bool after_product = last != nullptr &&
-                               (last->kind == LayerKind::dense || last->kind == LayerKind::convolution) &&
+                               (last->kind == LayerKind::dense || last->kind == LayerKind::convolution ||
+                                last->kind == LayerKind::convolution_2d) &&
                                last->activation == Activation::none;
     const bool after_norm = last != nullptr && last->kind == LayerKind::batch_norm && last->window == 1;
     if (after_product && layer.kind == LayerKind::activation && works_in_place(layer.activation)) {
@@ -71,6 +73,10 @@ std::unique_ptr<Stage> make_stage(const Setup& setup) {
   switch (setup.layer.kind) {
     case LayerKind::dense: return make_dense(setup);
     case LayerKind::convolution: return make_convolution(setup);
+    case LayerKind::convolution_2d: return make_convolution_2d(setup);
+    case LayerKind::bidirectional_gru: return make_bidirectional_gru(setup);
+    case LayerKind::layer_norm: return make_layer_norm(setup);
+    case LayerKind::max_pool_2d: return make_max_pool_2d(setup);
     case LayerKind::batch_norm: return make_batch_norm(setup);
     case LayerKind::dropout: return make_dropout(setup);
     case LayerKind::activation: return make_activation(setup);
@@ -86,10 +92,12 @@ Engine::Engine(const Plan& plan, std::span<const float> parameters, const Engine
     : options_(options), parameters_(plan.parameters()), halve_input_(starts_by_halving(plan)) {
   std::ranges::copy(parameters, parameters_.data());
   const std::vector<PlannedLayer> layers = fuse(plan);
-  const auto link = [&](std::unique_ptr<Stage> stage, std::size_t size) {
-    links_.push_back({std::move(stage), size, Buffer<float>(options.batch_size * size), {}});
+  const auto link = [&](std::unique_ptr<Stage> stage, Shape shape) {
+    links_.push_back(
+        {std::move(stage), shape.size(), shape.length, Buffer<float>(options.batch_size * shape.size()), {}});
   };
-  link(nullptr, layers.front().input.size());
+  link(nullptr, layers.front().input);
+  bool recurrent = false;
   for (const PlannedLayer& layer : layers) {
     const Setup setup{layer,
                       &parameters_[layer.first_parameter],
@@ -102,13 +110,17 @@ Engine::Engine(const Plan& plan, std::span<const float> parameters, const Engine
     if (links_.size() == 1) input_threads_ = useful_threads;
     threads_ = std::max(threads_, useful_threads);
     if (first_learner_ == 0 && layer.parameters > 0) first_learner_ = links_.size();
-    link(make_stage(setup), layer.output.size());
+    recurrent |= layer.kind == LayerKind::bidirectional_gru;
+    const bool convolves = layer.kind == LayerKind::convolution || layer.kind == LayerKind::convolution_2d;
+    if (convolves && !recurrent && layer.output.length > 1) last_convolution_ = links_.size();
+    link(make_stage(setup), layer.output);
   }
 }
 
 std::size_t Engine::bytes_needed(const Plan& plan, std::size_t batch_size) {
   std::size_t values = plan.samples();
-  for (const PlannedLayer& layer : fuse(plan)) values += 2 * layer.output.size();
+  for (const PlannedLayer& layer : fuse(plan))
+    values += (layer.kind == LayerKind::bidirectional_gru ? 7 : 2) * layer.output.size();
   return (3 * plan.parameters() + batch_size * values) * sizeof(float);
 }
 
@@ -157,6 +169,31 @@ double Engine::gradient(const Inputs& inputs, const Examples& batch, std::span<f
   return learn(inputs, batch, keep) / batch.rows.size();
 }
 
+std::span<const float> Engine::logits(const Inputs& inputs) {
+  const ThreadSettings settings(threads_);
+  std::vector<std::uint32_t> rows(inputs.rows.count);
+  std::iota(rows.begin(), rows.end(), 0);
+  forward(inputs, rows, false);
+  return links_.back().out.span().first(rows.size() * links_.back().size);
+}
+
+Sensitivity Engine::trace_back(std::span<const float> logit_gradient, Depth depth) {
+  const ThreadSettings settings(threads_);
+  const std::size_t end = depth == Depth::input ? 0 : last_convolution_;
+  keep_gradients_from(end);
+  const std::size_t rows = logit_gradient.size() / links_.back().size;
+  std::ranges::copy(logit_gradient, links_.back().out_gradient.data());
+  for (std::size_t i = links_.size() - 1; i > end; --i) links_[i].stage->backward(flow_through(i, rows, false), {});
+  const Link& link = links_[end];
+  return {link.positions, link.out.span().first(rows * link.size), link.out_gradient.span().first(rows * link.size)};
+}
+
+void Engine::keep_gradients_from(std::size_t first_link) {
+  for (Link& link : std::span(links_).subspan(first_link)) {
+    if (link.out_gradient.size() == 0) link.out_gradient = Buffer<float>(link.out.size());
+  }
+}
+
 // A tiny network's step is so short that waiting for its shuffled rows would be a quarter of it. The next batch is
 // asked for a few rows at a time between the stages, since the processor can have only so many loads in flight.
 void Engine::prefetch_some(const Rows& rows) {
@@ -192,9 +229,7 @@ void Engine::forward(const Inputs& inputs, std::span<const std::uint32_t> rows, 
 
 double Engine::learn(const Inputs& inputs, const Examples& batch, const GradientSink& sink) {
   const Link& logits = links_.back();
-  if (logits.out_gradient.size() == 0) {
-    for (Link& link : std::span(links_).subspan(first_learner_)) link.out_gradient = Buffer<float>(link.out.size());
-  }
+  keep_gradients_from(first_learner_);
   forward(inputs, batch.rows, true);
   prefetch_some(inputs.rows);
   const double loss = cross_entropy(logits.out.data(), batch.labels, logits.size, logits.out_gradient.data());

@@ -24,6 +24,17 @@ struct Examples {
   std::span<const std::uint8_t> labels;
 };
 
+// How far back a gradient is followed. The last convolution is the last before any recurrent layer, since those mix all
+// positions; in a network with none it is the input, after a first pool of 2.
+enum class Depth { input, last_convolution };
+
+// The values at one depth of a network, and a gradient with respect to them. Both are [row][position][channel].
+struct Sensitivity {
+  std::size_t positions;
+  std::span<const float> values;
+  std::span<const float> gradient;
+};
+
 namespace cpu {
 
 struct EngineOptions {
@@ -52,15 +63,23 @@ class Engine {
   // The mean cross entropy of one batch as in training, and its gradient. No step is taken.
   double gradient(const Inputs& inputs, const Examples& batch, std::span<float> out);
 
+  // The logits of up to one batch, as in prediction. They hold until the next call that takes inputs.
+  std::span<const float> logits(const Inputs& inputs);
+
+  // Follows a gradient with respect to the last logits() back through the network. It may be called many times.
+  Sensitivity trace_back(std::span<const float> logit_gradient, Depth depth);
+
  private:
   // A stage with the buffers for its output.
   struct Link {
     std::unique_ptr<Stage> stage;
     std::size_t size = 0;
+    std::size_t positions = 0;
     Buffer<float> out;
     Buffer<float> out_gradient;
   };
 
+  void keep_gradients_from(std::size_t first_link);
   void prefetch_some(const Rows& rows);
   Flow flow_through(std::size_t link, std::size_t rows, bool training) const;
   void forward(const Inputs& inputs, std::span<const std::uint32_t> rows, bool training);
@@ -80,6 +99,7 @@ class Engine {
   // The first link holds the input and has no stage.
   std::vector<Link> links_;
   std::size_t first_learner_ = 0;
+  std::size_t last_convolution_ = 0;
 };
 
 }  // namespace cpu

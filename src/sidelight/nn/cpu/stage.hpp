@@ -40,7 +40,8 @@ class Stage {
   virtual ~Stage() = default;
 
   virtual void forward(const Flow& flow) = 0;
-  // Follows a forward pass of the same flow in training.
+  // Follows a forward pass of the same flow, any number of times. With an empty sink, only the input's gradient is
+  // found.
   virtual void backward(const Flow& flow, const GradientSink& sink) = 0;
 };
 
@@ -62,13 +63,17 @@ struct Setup {
   }
 };
 
-// These three end with `setup.layer.activation`, which for the first two must work in place.
+// These four end with `setup.layer.activation`, which for the first three must work in place.
 std::unique_ptr<Stage> make_dense(const Setup& setup);
 std::unique_ptr<Stage> make_convolution(const Setup& setup);
+std::unique_ptr<Stage> make_convolution_2d(const Setup& setup);
 std::unique_ptr<Stage> make_activation(const Setup& setup);
 // Ends with an average pool of `setup.layer.window`.
 std::unique_ptr<Stage> make_batch_norm(const Setup& setup);
 std::unique_ptr<Stage> make_pool(const Setup& setup);
+std::unique_ptr<Stage> make_max_pool_2d(const Setup& setup);
+std::unique_ptr<Stage> make_layer_norm(const Setup& setup);
+std::unique_ptr<Stage> make_bidirectional_gru(const Setup& setup);
 std::unique_ptr<Stage> make_dropout(const Setup& setup);
 
 }  // namespace sidelight::nn::cpu

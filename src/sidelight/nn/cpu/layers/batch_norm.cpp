@@ -71,10 +71,11 @@ class BatchNorm final : public Stage {
     const float count = flow.rows * layer_.input.length;
     for (std::size_t c = 0; c < channels_; ++c) {
       gradient[c] *= inverse_deviation_[c];
-      slope_[c] = -factor_[c] * inverse_deviation_[c] * gradient[c] / count;
-      offset_[c] = -factor_[c] * gradient[channels_ + c] / count;
+      // Outside training the statistics do not depend on the input.
+      slope_[c] = flow.training ? -factor_[c] * inverse_deviation_[c] * gradient[c] / count : 0;
+      offset_[c] = flow.training ? -factor_[c] * gradient[channels_ + c] / count : 0;
     }
-    sink(gain_, gradient, Role::other);
+    if (sink) sink(gain_, gradient, Role::other);
     if (!flow.in_gradient) return;
     parallel_shares(threads_, flow.rows, [&](Share rows) {
       const std::size_t at = rows.first * layer_.input.size();

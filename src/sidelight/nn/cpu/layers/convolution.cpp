@@ -48,10 +48,11 @@ class NarrowConvolution final : public Stage {
       each_piece(flow, rows, [&](const float* padded, std::size_t positions, std::size_t at) {
         float* gradient = flow.out_gradient + at;
         apply_slope(layer_.activation, flow.out + at, gradient, positions * filters_, gradient);
-        bank_.add_gradient(padded, gradient, positions, sums);
+        if (sink) bank_.add_gradient(padded, gradient, positions, sums);
       });
       if (flow.in_gradient) find_input_gradient(flow, rows);
     });
+    if (!sink) return;
     bank_.unpack(total.data(), gradient_.span());
     sink(parameters_, gradient_.span(), Role::other);
   }

@@ -4,6 +4,7 @@
 #include "sidelight/core/parallel.hpp"
 #include "sidelight/nn/cpu/kernels/activations.hpp"
 #include "sidelight/nn/cpu/kernels/product.hpp"
+#include "sidelight/nn/cpu/kernels/transpose.hpp"
 #include "sidelight/nn/cpu/stage.hpp"
 
 namespace sidelight::nn::cpu {
@@ -64,7 +65,7 @@ class Dense final : public Stage {
       }
       apply_slope(activation_, own.out, own.out_gradient, flow.rows * band.size(), own.out_gradient);
       if (flow.in_gradient) find_input_gradient(own, band);
-      learn(own, band, sink);
+      if (sink) learn(own, band, sink);
     });
     if (!flow.in_gradient || threads_ == 1 || before_) return;
     parallel_shares(threads_, flow.rows * inputs_,
@@ -117,11 +118,7 @@ class Dense final : public Stage {
       multiply(DotProducts{flow.rows, inputs_, width, flow.in, weights, bias, flow.out});
     } else {
       // Short inputs would leave dot products mostly summing lanes, so the vectors run along the units.
-      for (std::size_t unit = 0; unit < width; ++unit) {
-        for (std::size_t input = 0; input < inputs_; ++input) {
-          transposed[input * width + unit] = weights[unit * inputs_ + input];
-        }
-      }
+      transpose(weights, width, inputs_, transposed.data());
       multiply(Product{flow.rows, inputs_, width, {flow.in, inputs_}, transposed.data(), flow.out, bias});
     }
   }

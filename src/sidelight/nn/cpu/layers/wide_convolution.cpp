@@ -41,6 +41,7 @@ class WideConvolution final : public Stage {
         });
     passes_.weight_gradient(flow.rows, flow.in, flow.out_gradient, gradient_.data());
     if (flow.in_gradient) passes_.input_gradient(flow.rows, flow.out_gradient, weights_, flow.in_gradient);
+    if (!sink) return;
     parallel_shares(threads_, gradient_.size(), [&](Share part) {
       sink(weights_ + part.first, gradient_.span().subspan(part.first, part.size()), Role::other);
     });
