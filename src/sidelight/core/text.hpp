@@ -13,6 +13,11 @@ inline std::string with_commas(std::size_t number) {
   return digits;
 }
 
+inline std::string_view trimmed(std::string_view text, std::string_view padding = " \t\r\n") {
+  const std::size_t first = text.find_first_not_of(padding);
+  return first == std::string_view::npos ? "" : text.substr(first, text.find_last_not_of(padding) + 1 - first);
+}
+
 // "1 trace", "2,000 traces".
 inline std::string counted(std::size_t count, std::string_view noun) {
   return with_commas(count).append(" ").append(noun).append(count == 1 ? "" : "s");

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace sidelight {
+
+struct TextValue {
+  // Counts from 1.
+  std::size_t line;
+  std::string text;
+};
+
+// The values of a text file that has one on each line, without the blank lines, padding, quotes and empty cells that
+// editors and spreadsheets add. Refuses a line with several values.
+std::vector<TextValue> read_column(const std::filesystem::path& path);
+
+}  // namespace sidelight

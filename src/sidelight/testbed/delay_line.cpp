@@ -1,0 +1,84 @@
+#include "sidelight/testbed/delay_line.hpp"
+
+#include <array>
+#include <cmath>
+
+#include "sidelight/core/error.hpp"
+#include "sidelight/core/random.hpp"
+
+namespace sidelight::testbed {
+namespace {
+
+// Times are in picoseconds, and are those of a Zynq 7045.
+constexpr std::size_t sensors = 8;
+constexpr std::size_t taps = 32;
+constexpr double sampling_period = 7000;
+constexpr double carry_delay = 53;
+// From a CARRY4's input to its four taps, which therefore flip out of order.
+constexpr std::array<double, 4> tap_delays{139, 76, 110, 53};
+
+double arrival(std::size_t tap) {
+  const std::size_t carries = tap / tap_delays.size();
+  return carries * carry_delay + tap_delays.at(tap % tap_delays.size());
+}
+
+struct Setting {
+  double initial_delay = 0;
+  // The time that the rising edge has had when it is sampled: one period, or two on a long line.
+  double allowed = 0;
+
+  double count() const {
+    double reached = 0;
+    for (std::size_t tap = 0; tap < taps; ++tap) reached += initial_delay + arrival(tap) <= allowed ? 1 : 0;
+    return reached;
+  }
+};
+
+// Of the 64 settings of the coarse and fine lines, the one whose rising edge is nearest the middle of the taps.
+Setting calibrate(Random& routing) {
+  std::array<double, 16> fine_steps{};
+  for (double& step : fine_steps) step = routing.uniform(140, 620);
+  const auto off_centre = [](const Setting& setting) { return std::abs(setting.count() - taps / 2.0); };
+  Setting best;
+  double coarse = 0;
+  for (std::size_t blocks = 1; blocks <= 4; ++blocks) {
+    double delay = coarse += routing.uniform(1550, 2000);
+    for (const double step : fine_steps) {
+      delay += step;
+      const Setting setting{delay, std::ceil(delay / sampling_period) * sampling_period};
+      if (off_centre(setting) < off_centre(best)) best = setting;
+    }
+  }
+  if (off_centre(best) >= taps / 2.0)
+    throw Error("no setting of a simulated sensor centres the edge; choose another place");
+  return best;
+}
+
+}  // namespace
+
+DelayLines::DelayLines(std::uint64_t seed) {
+  Random routing(seed, Stream::board, 1);
+  // Every delay shrinks by the same share as the voltage rises.
+  double counts_per_share = 0;
+  for (std::size_t sensor = 0; sensor < sensors; ++sensor) {
+    const Setting setting = calibrate(routing);
+    counts_per_share += setting.allowed * tap_delays.size() / carry_delay;
+    for (std::size_t tap = 0; tap < taps; ++tap) {
+      thresholds_.push_back(1 - setting.allowed / (setting.initial_delay + arrival(tap)));
+    }
+  }
+  for (double& threshold : thresholds_) threshold *= counts_per_share;
+  std::ranges::sort(thresholds_);
+  counts_.resize(static_cast<std::size_t>(2 * reach * resolution));
+  for (std::size_t i = 0; i < counts_.size(); ++i) {
+    const auto reached = std::ranges::upper_bound(thresholds_, (i + 0.5) / resolution - reach) - thresholds_.begin();
+    counts_[i] = std::min<std::ptrdiff_t>(reached, 255);
+  }
+}
+
+double DelayLines::level_of(double count) const {
+  const auto step = static_cast<std::size_t>(std::clamp<double>(count, 1, thresholds_.size() - 1));
+  return std::lerp(thresholds_[step - 1], thresholds_[step], count - step);
+}
+
+}  // namespace sidelight::testbed
