@@ -70,6 +70,12 @@ void run_simulate_aes(const Request& request, const Runtime& runtime) {
   show_file(request, request.out);
 }
 
+void run_simulate_accelerator(const Request& request, const Runtime& runtime) {
+  check_output(request.out, request.testbed.inputs());
+  simulate_accelerator(request.testbed, request.out, runtime);
+  show_file(request, request.out);
+}
+
 void run_demo(const Request& request, const Runtime& runtime) {
   const fs::path folder = request.out.empty() ? "sidelight-demo" : request.out;
   make_folder(folder);

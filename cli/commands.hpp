@@ -10,6 +10,7 @@ void run_profile(const Request& request, const Runtime& runtime);
 void run_attack(const Request& request, const Runtime& runtime);
 void run_info(const Request& request, const Runtime& runtime);
 void run_simulate_aes(const Request& request, const Runtime& runtime);
+void run_simulate_accelerator(const Request& request, const Runtime& runtime);
 void run_demo(const Request& request, const Runtime& runtime);
 
 }  // namespace sidelight::cli

@@ -37,8 +37,8 @@ int main(int argc, char** argv) {
     limit_instruction_set(request->kernels);
     request->command(*request, {request->run.threads, request->run.memory, cli::show_progress, &stop_requested});
     return 0;
-  } catch (const Cancelled&) {
-    cli::print_problem("interrupted; unfinished output was discarded");
+  } catch (const Cancelled& stop) {
+    cli::print_problem(stop.what());
     // Ending by the signal lets a calling shell stop its loop too.
     std::raise(stop_signal);
   } catch (const UsageError& failure) {

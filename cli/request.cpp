@@ -3,6 +3,7 @@
 #include <set>
 
 #include "commands.hpp"
+#include "guard_options.hpp"
 #include "options.hpp"
 #include "sidelight/core/parallel.hpp"
 #include "sidelight/core/version.hpp"
@@ -100,7 +101,8 @@ void add_running(Options& options, Request& request) {
   options.heading("RUNNING");
   options.text("--seed", "N", "Decides everything random [0]", [&](const std::string& text) {
     const auto seed = parse_number<std::uint64_t>("--seed", text, 0, UINT64_MAX);
-    request.profiling.training.seed = request.scoring.draws.seed = request.simulation.seed = seed;
+    request.profiling.training.seed = request.scoring.draws.seed = request.simulation.seed = request.testbed.seed =
+        seed;
   });
   options.number("--threads", "Most threads to use [all processors]", request.run.threads, 1, 1024);
   options.text("--memory", "MB",
@@ -151,6 +153,13 @@ void add_commands(CLI::App& app, Request& request) {
   aes.heading("OUTPUT");
   aes.path("--out", "FILE", "The trace set to write, in the ETS layout (required)", request.out)->required();
   add_running(aes, request);
+
+  Options accelerator = command(simulate, "accelerator", "A neural accelerator under attack, and a sensor beside it",
+                                run_simulate_accelerator);
+  add_testbed(accelerator, request.testbed);
+  accelerator.heading("OUTPUT");
+  accelerator.path("--out", "FILE", "The trace set to write, in the ETS layout (required)", request.out)->required();
+  add_running(accelerator, request);
 
   Options demo = command(app, "demo", "Simulate a device and evaluate it", run_demo);
   demo.heading("OUTPUT");

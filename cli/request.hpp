@@ -7,6 +7,7 @@
 #include "sidelight/numeric/instruction_set.hpp"
 #include "sidelight/report/run_record.hpp"
 #include "sidelight/workflow/evaluate.hpp"
+#include "sidelight/workflow/simulate_accelerator.hpp"
 #include "sidelight/workflow/simulate_aes.hpp"
 
 namespace sidelight::cli {
@@ -25,6 +26,7 @@ struct Request {
   // Empty for all that the model has.
   std::vector<std::size_t> attacked_bytes;
   AesSimulation simulation;
+  AcceleratorSimulation testbed;
 };
 
 // Absent if the user only asked for help or the version, which has then been printed. Throws UsageError.

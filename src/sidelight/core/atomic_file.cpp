@@ -15,7 +15,7 @@ namespace sidelight {
 
 namespace fs = std::filesystem;
 
-AtomicFile::AtomicFile(const fs::path& destination) : destination_(destination) {
+AtomicFile::AtomicFile(const fs::path& destination, bool lasting) : destination_(destination), lasting_(lasting) {
   std::error_code unreadable;
   const fs::file_status existing = fs::status(destination, unreadable);
   if (fs::exists(existing)) {
@@ -24,15 +24,17 @@ AtomicFile::AtomicFile(const fs::path& destination) : destination_(destination) 
     if (::access(destination.c_str(), W_OK) != 0) fail(errno);
     destination_ = fs::canonical(destination);
   }
-  temporary_ = destination_.parent_path() / (".sidelight-partial-" + std::to_string(std::random_device{}()));
-  descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  temporary_ = lasting ? fs::path(destination_.string() + ".partial") / "sidelight-data"
+                       : destination_.parent_path() / (".sidelight-partial-" + std::to_string(std::random_device{}()));
+  if (lasting && ::mkdir(temporary_.parent_path().c_str(), 0777) != 0 && errno != EEXIST) fail(errno);
+  descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | (lasting ? 0 : O_EXCL), 0666);
   if (descriptor_ < 0) fail(errno);
   if (fs::exists(existing)) ::fchmod(descriptor_, static_cast<mode_t>(existing.permissions()));
 }
 
 AtomicFile::~AtomicFile() {
   ::close(descriptor_);
-  ::unlink(temporary_.c_str());
+  if (!lasting_) ::unlink(temporary_.c_str());
 }
 
 void AtomicFile::write(std::size_t offset, std::span<const std::byte> content) {
@@ -50,8 +52,13 @@ void AtomicFile::require_space(std::size_t bytes) const {
   if (::ftruncate(descriptor_, static_cast<off_t>(bytes)) != 0 || ::ftruncate(descriptor_, 0) != 0) fail(errno);
 }
 
+void AtomicFile::sync() const {
+  if (::fsync(descriptor_) != 0) fail(errno);
+}
+
 void AtomicFile::commit() {
-  if (::fsync(descriptor_) != 0 || ::rename(temporary_.c_str(), destination_.c_str()) != 0) fail(errno);
+  sync();
+  if (::rename(temporary_.c_str(), destination_.c_str()) != 0) fail(errno);
 }
 
 void AtomicFile::fail(int error_number) const {

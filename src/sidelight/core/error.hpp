@@ -23,7 +23,8 @@ class UsageError : public Error {
 // The caller asked the work to stop.
 class Cancelled : public std::runtime_error {
  public:
-  Cancelled() : std::runtime_error("interrupted") {}
+  explicit Cancelled(const std::string& outcome = "unfinished output was discarded")
+      : std::runtime_error("interrupted; " + outcome) {}
 };
 
 }  // namespace sidelight

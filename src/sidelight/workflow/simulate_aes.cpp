@@ -22,8 +22,7 @@ std::vector<std::uint8_t> random_key(std::uint64_t seed, std::uint64_t index) {
 // Some rows of each of the file's tables.
 class Chunk {
  public:
-  Chunk(const EtsContents& contents, std::size_t rows) : shapes_(contents.fields) {
-    shapes_["traces"] = contents.traces;
+  Chunk(const EtsContents& contents, std::size_t rows) : shapes_(contents.tables()) {
     for (const auto& [name, shape] : shapes_) bytes_[name].resize(rows * shape.row_bytes());
   }
 

@@ -5,7 +5,7 @@
 
 #include <highfive/highfive.hpp>
 
-#include "sidelight/traces/formats/ets_writer.hpp"
+#include "sidelight/traces/formats/ets_layout.hpp"
 #include "sidelight/traces/formats/hdf5_table.hpp"
 
 namespace sidelight {

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+
+#include "sidelight/testbed/backdoors.hpp"
+#include "sidelight/testbed/classifier.hpp"
+#include "sidelight/testbed/integer_network.hpp"
+
+namespace sidelight::testbed {
+
+struct VictimOptions {
+  // Drawn from the paper's menu if absent.
+  std::optional<nn::Network> network{};
+  // Whether the backdoors are planted. If not, their triggers are still sent.
+  bool poisoned = true;
+  std::size_t epochs = 2;
+  // A victim that classifies fewer clean images correctly in int8 is replaced.
+  double min_accuracy = 0.8;
+};
+
+// A network that was trained and put on the accelerator.
+struct Victim {
+  // Every layer, down to the softmax.
+  std::string description;
+  Classifier trained;
+  IntegerNetwork deployed;
+  Backdoors backdoors;
+  // In int8, on clean images that it was not trained on.
+  double accuracy;
+};
+
+// The first victim from this seed that learns the images and takes at most `clocks`. Throws if none does.
+Victim make_victim(const Images& images, const VictimOptions& options, std::size_t clocks, std::uint64_t seed,
+                   const Runtime& runtime);
+
+}  // namespace sidelight::testbed

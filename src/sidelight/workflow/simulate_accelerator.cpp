@@ -1,0 +1,180 @@
+#include "sidelight/workflow/simulate_accelerator.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "sidelight/core/checkpoint.hpp"
+#include "sidelight/core/hash.hpp"
+#include "sidelight/core/parallel.hpp"
+#include "sidelight/core/text.hpp"
+#include "sidelight/core/version.hpp"
+#include "sidelight/testbed/architecture.hpp"
+#include "sidelight/traces/trace_set.hpp"
+#include "sidelight/workflow/query_table.hpp"
+
+namespace sidelight {
+namespace {
+
+using namespace testbed;
+
+constexpr std::size_t rounds_in_part = 10;
+constexpr std::size_t longest_capture = 10'000'000;
+
+// Queries to one victim that are made, and kept through an interruption, together.
+struct Part {
+  bool for_test;
+  std::size_t first_round;
+  std::size_t rounds;
+  // Among the victim's rows.
+  std::size_t first_row;
+};
+
+class Generator {
+ public:
+  Generator(const AcceleratorSimulation& simulation, const Runtime& runtime)
+      : simulation_(simulation),
+        runtime_(runtime),
+        gallery_(simulation.gallery),
+        own_images_(gallery_.for_victims()),
+        idle_(simulation.idle_readings.empty() ? std::vector<double>() : read_idle_readings(simulation.idle_readings)),
+        boards_{Board(simulation.board, std::span(idle_).first(idle_.size() / 2)),
+                Board(simulation.board, std::span(idle_).last(idle_.size() / 2))},
+        rounds_{make_round(gallery_, simulation.disturbed, false), make_round(gallery_, simulation.disturbed, true)} {
+    const std::size_t rounds = divide_up(simulation.queries, round_queries);
+    const auto tests = static_cast<std::size_t>(std::ceil(rounds * simulation.test_share - 1e-9));
+    add_parts(false, rounds - tests);
+    add_parts(true, tests);
+    if (victim_rows_ * simulation.victims > max_traces) {
+      throw UsageError("that makes more than " + counted(max_traces, "trace") + "; lower --queries or --victims");
+    }
+    choose_capture();
+  }
+
+  void run(const std::filesystem::path& out) {
+    Checkpoint checkpoint(out, recipe());
+    const std::size_t readings = divide_up(clocks_, simulation_.board.read_every);
+    const QueryTable table(checkpoint, {simulation_.victims * victim_rows_, readings}, own_images_.shape,
+                           description());
+    done_ = checkpoint.inherited().size();
+    // Each victim is trained on one thread, so several keep the threads busier than the parts of one do.
+    const bool side_by_side = std::cmp_greater_equal(simulation_.victims, runtime_.threads);
+    parallel_for(side_by_side ? runtime_.threads : 1, simulation_.victims,
+                 [&](std::size_t index) { serve(index, side_by_side ? 1 : runtime_.threads, checkpoint, table); });
+    runtime_.throw_if_cancelled();
+    checkpoint.commit();
+  }
+
+ private:
+  void add_parts(bool for_test, std::size_t rounds) {
+    for (std::size_t first = 0; first < rounds; first += rounds_in_part) {
+      parts_.push_back({for_test, first, std::min(rounds_in_part, rounds - first), victim_rows_});
+      victim_rows_ += parts_.back().rounds * rounds_.at(for_test ? 1 : 0).size();
+    }
+  }
+
+  void choose_capture() {
+    clocks_ = simulation_.clocks.value_or(paper_capture_clocks);
+    std::size_t needed = 0;
+    if (const std::optional<nn::Network>& network = simulation_.victim.network) {
+      needed = shortest_capture(inference_clocks({*network, own_images_.shape, own_images_.classes()}));
+      if (needed > simulation_.clocks.value_or(longest_capture)) {
+        throw UsageError(fmt::format("the network needs a capture of {}, past the limit of {}; make it smaller{}",
+                                     counted(needed, "clock"),
+                                     with_commas(simulation_.clocks.value_or(longest_capture)),
+                                     simulation_.clocks ? ", or raise --clocks" : ""));
+      }
+    } else if (simulation_.victims == 1) {
+      needed = shortest_capture(count_clocks(only_victim_.emplace(train_victim(0)).deployed));
+    }
+    if (needed > 0 && !simulation_.clocks) clocks_ = divide_up(needed, 1000) * 1000;
+  }
+
+  std::uint64_t seed_of(std::size_t victim) const { return Random(simulation_.seed, Stream::victim, victim)(); }
+
+  Victim train_victim(std::size_t index) const {
+    return make_victim(own_images_, simulation_.victim, longest_inference(clocks_), seed_of(index), runtime_);
+  }
+
+  void serve(std::size_t index, int threads, Checkpoint& checkpoint, const QueryTable& table) {
+    std::vector<std::size_t> missing;
+    for (std::size_t part = index * parts_.size(); part < (index + 1) * parts_.size(); ++part) {
+      if (!checkpoint.inherited().contains(part)) missing.push_back(part);
+    }
+    if (missing.empty()) return;
+    const Victim victim = only_victim_ ? *only_victim_ : train_victim(index);
+    const Senders senders(gallery_, victim, seed_of(index), runtime_);
+    parallel_for(threads, missing.size(), [&](std::size_t i) {
+      const Part& part = parts_[missing[i] % parts_.size()];
+      const std::size_t kind = part.for_test ? 1 : 0;
+      std::vector<std::uint8_t> trace(divide_up(clocks_, simulation_.board.read_every));
+      QueryTable::Batch batch(table, index * victim_rows_ + part.first_row, victim, index, part.for_test);
+      std::size_t row = part.first_row;
+      for (const Query& query :
+           senders.send(rounds_.at(kind), part.first_round, part.rounds, part.for_test, runtime_)) {
+        runtime_.throw_if_cancelled();
+        // The seed follows from the row, and the queries come in random order.
+        const std::uint64_t seed = Random(seed_of(index), Stream::simulated_trace, row++)();
+        batch.add(query, capture(victim.deployed, query.pixels, boards_.at(kind), seed, trace), trace);
+      }
+      batch.write_fields();
+      checkpoint.finish(missing[i]);
+      runtime_.progress("Simulating", ++done_, simulation_.victims * parts_.size());
+    });
+  }
+
+  std::string description() const {
+    const BoardSettings& board = simulation_.board;
+    return fmt::format(
+        "simulated accelerator: {} on {}, sensor {}, {} capture read every {}, full load {} counts, {} noise, seed {}",
+        counted(simulation_.victims, simulation_.victim.poisoned ? "backdoored victim" : "clean victim"),
+        std::filesystem::path(own_images_.name).filename().string(), place_names.of(board.place),
+        capture_names.of(board.capture), board.read_every == 1 ? "clock" : counted(board.read_every, "clock"),
+        board.full_load, idle_.empty() ? "modelled" : "recorded", simulation_.seed);
+  }
+
+  // Everything on which the file depends.
+  std::string recipe() const {
+    const VictimOptions& victim = simulation_.victim;
+    Hash hash;
+    hash.add(gallery_.hash());
+    for (const double reading : idle_) hash.add(static_cast<std::uint64_t>(reading));
+    for (const char c : description()) hash.add(static_cast<unsigned char>(c));
+    return fmt::format("{} {} {} {} {} {} {} {} {:x}", version, victim.network ? nn::describe(*victim.network) : "",
+                       victim.epochs, victim.min_accuracy, victim_rows_, simulation_.test_share, simulation_.disturbed,
+                       clocks_, hash.value());
+  }
+
+  const AcceleratorSimulation& simulation_;
+  const Runtime& runtime_;
+  Gallery gallery_;
+  Images own_images_;
+  std::vector<double> idle_;
+  // Both for training, then for tests.
+  std::array<Board, 2> boards_;
+  std::array<std::vector<const Method*>, 2> rounds_;
+  std::vector<Part> parts_;
+  std::size_t victim_rows_ = 0;
+  std::size_t clocks_ = 0;
+  std::optional<Victim> only_victim_;
+  std::atomic<std::size_t> done_ = 0;
+};
+
+}  // namespace
+
+std::vector<std::filesystem::path> AcceleratorSimulation::inputs() const {
+  std::vector<std::filesystem::path> paths{gallery.images, gallery.labels, idle_readings};
+  paths.insert(paths.end(), gallery.surrogates.begin(), gallery.surrogates.end());
+  return paths;
+}
+
+void simulate_accelerator(const AcceleratorSimulation& simulation, const std::filesystem::path& out,
+                          const Runtime& runtime) {
+  try {
+    Generator(simulation, runtime).run(out);
+  } catch (const Cancelled&) {
+    throw Cancelled("the same command will carry on from here");
+  }
+}
+
+}  // namespace sidelight

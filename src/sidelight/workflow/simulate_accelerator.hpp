@@ -1,0 +1,39 @@
+#pragma once
+
+#include <filesystem>
+
+#include "sidelight/testbed/board.hpp"
+#include "sidelight/testbed/queries.hpp"
+
+namespace sidelight {
+
+// UniGuard's captures have this many clocks.
+inline constexpr std::size_t paper_capture_clocks = 150'000;
+
+struct AcceleratorSimulation {
+  testbed::GalleryFiles gallery{};
+  // Real readings to use in place of the noise model. The first half serves training traces, and the second tests.
+  std::filesystem::path idle_readings{};
+
+  std::size_t victims = 1;
+  testbed::VictimOptions victim{};
+  // For each victim, rounded up to whole rounds. Held-out methods come on top.
+  std::size_t queries = 9000;
+  double test_share = 0.2;
+  bool disturbed = true;
+
+  testbed::BoardSettings board{};
+  // The length of a capture. If absent, it just holds the network where there is only one, and is otherwise the
+  // paper's.
+  std::optional<std::size_t> clocks{};
+  std::uint64_t seed = 0;
+
+  std::vector<std::filesystem::path> inputs() const;
+};
+
+// Streams labelled traces to a file in the ETS layout, which says that they are simulated. A run that is interrupted
+// carries on when it is started again, and the file does not depend on that or on the number of threads.
+void simulate_accelerator(const AcceleratorSimulation& simulation, const std::filesystem::path& out,
+                          const Runtime& runtime);
+
+}  // namespace sidelight
