@@ -1,8 +1,11 @@
 #include "commands.hpp"
 
+#include "sidelight/model/detector_file.hpp"
 #include "sidelight/model/model_file.hpp"
 #include "sidelight/report/documents.hpp"
 #include "sidelight/report/evaluation_report.hpp"
+#include "sidelight/report/explanation_report.hpp"
+#include "sidelight/report/guard_report.hpp"
 #include "sidelight/workflow/attack.hpp"
 #include "sidelight/workflow/outputs.hpp"
 #include "summaries.hpp"
@@ -23,10 +26,18 @@ fs::path checked_report_path(const Request& request) {
   return report;
 }
 
-void deliver(const Evaluation& evaluation, const Request& request, const fs::path& report) {
-  write_report(evaluation, request.run, report);
-  if (!request.json) return print_result(summary_of(evaluation, report));
-  Json document = document_of(evaluation, request.run);
+fs::path checked_guard_report_path(const Request& request, std::string_view kind) {
+  fs::path report = report_path(request.out, request.labelled.file, kind);
+  check_output(report, std::array{request.labelled.file, request.labelled.labels, request.model});
+  return report;
+}
+
+// Writes a result's report, and prints its summary or its document.
+template <typename... Result>
+void deliver(const Request& request, const fs::path& report, const Result&... result) {
+  write_report(result..., request.run, report);
+  if (!request.json) return print_result(summary_of(std::get<0>(std::tie(result...)), report));
+  Json document = document_of(result..., request.run);
   document["report"] = report.string();
   print_json(document);
 }
@@ -44,7 +55,7 @@ void run_evaluate(const Request& request, const Runtime& runtime) {
   if (!request.model.empty()) check_output(request.model, request.input.paths());
   const Evaluation evaluation = evaluate(request.input, request.profiling, request.scoring, runtime);
   if (!request.model.empty()) save_model(evaluation.model, request.model);
-  deliver(evaluation, request, report);
+  deliver(request, report, evaluation);
 }
 
 void run_profile(const Request& request, const Runtime& runtime) {
@@ -59,7 +70,27 @@ void run_attack(const Request& request, const Runtime& runtime) {
   Model model = load_model(request.model);
   if (!request.attacked_bytes.empty()) keep_bytes(model, request.attacked_bytes, request.model.string());
   const fs::path report = checked_report_path(request);
-  deliver(attack(std::move(model), request.input, request.scoring, runtime), request, report);
+  deliver(request, report, attack(std::move(model), request.input, request.scoring, runtime));
+}
+
+void run_guard_train(const Request& request, const Runtime& runtime) {
+  check_output(request.out, std::array{request.labelled.file, request.labelled.labels});
+  const guard::Detector detector = train_detector(request.labelled, request.guarding, runtime);
+  save_detector(detector, request.out);
+  if (request.json) return print_json(manifest_of(detector));
+  print_result(summary_of(detector, request.out));
+}
+
+void run_guard_test(const Request& request, const Runtime& runtime) {
+  const guard::Detector detector = load_detector(request.model);
+  const fs::path report = checked_guard_report_path(request, "report");
+  deliver(request, report, test_detector(detector, request.labelled, request.guarding.false_alarm_rate, runtime),
+          detector);
+}
+
+void run_explain(const Request& request, const Runtime& runtime) {
+  const fs::path report = checked_guard_report_path(request, "explained");
+  deliver(request, report, explain(request.model, request.labelled, runtime));
 }
 
 void run_info(const Request& request, const Runtime& /*runtime*/) { show_file(request, request.input.file); }
@@ -74,18 +105,6 @@ void run_simulate_accelerator(const Request& request, const Runtime& runtime) {
   check_output(request.out, request.testbed.inputs());
   simulate_accelerator(request.testbed, request.out, runtime);
   show_file(request, request.out);
-}
-
-void run_demo(const Request& request, const Runtime& runtime) {
-  const fs::path folder = request.out.empty() ? "sidelight-demo" : request.out;
-  make_folder(folder);
-  Request evaluation = request;
-  evaluation.input.file = folder / "simulated-aes.ets";
-  evaluation.out = folder / "simulated-aes.report.html";
-  check_output(evaluation.input.file);
-  simulate_aes(request.simulation, evaluation.input.file, runtime);
-  run_evaluate(evaluation, runtime);
-  if (!request.json) print_result("\nFor your own traces: sidelight evaluate TRACES --key HEX\n");
 }
 
 }  // namespace sidelight::cli

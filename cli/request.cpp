@@ -101,8 +101,8 @@ void add_running(Options& options, Request& request) {
   options.heading("RUNNING");
   options.text("--seed", "N", "Decides everything random [0]", [&](const std::string& text) {
     const auto seed = parse_number<std::uint64_t>("--seed", text, 0, UINT64_MAX);
-    request.profiling.training.seed = request.scoring.draws.seed = request.simulation.seed = request.testbed.seed =
-        seed;
+    request.profiling.training.seed = request.scoring.draws.seed = request.simulation.seed = seed;
+    request.testbed.seed = request.guarding.enrolment.seed = seed;
   });
   options.number("--threads", "Most threads to use [all processors]", request.run.threads, 1, 1024);
   options.text("--memory", "MB",
@@ -143,6 +143,30 @@ void add_commands(CLI::App& app, Request& request) {
   add_scoring(attack, request);
   add_running(attack, request);
 
+  CLI::App& guard = *app.add_subcommand("guard", "Detect attacks on a neural accelerator")->require_subcommand(1);
+  Options train = command(guard, "train", "Train a detector on labelled traces", run_guard_train);
+  add_labelled_traces(train, request.labelled);
+  add_guard_training(train, request.guarding);
+  train.heading("OUTPUT");
+  train.path("--out", "MODEL", "The detector to write (required)", request.out)->required();
+  add_running(train, request);
+
+  Options test = command(guard, "test", "Measure a detector on traces that it has not seen", run_guard_test);
+  test.path("MODEL", " ", "From `sidelight guard train`", request.model)->required();
+  add_labelled_traces(test, request.labelled);
+  test.heading("ALARMS");
+  add_false_alarms(test, request.guarding, "as in training");
+  test.heading("OUTPUT");
+  test.path("--out", "FILE", "The report: .html, .json, .csv, or a folder [TRACES.report.html]", request.out);
+  add_running(test, request);
+
+  Options explain = command(guard, "explain", "Draw where a detector, or an AES model, looks in a trace", run_explain);
+  explain.path("MODEL", " ", "From `sidelight guard train` or `sidelight profile`", request.model)->required();
+  add_labelled_traces(explain, request.labelled);
+  explain.heading("OUTPUT");
+  explain.path("--out", "FILE", "The report: .html, .json, .csv, or a folder [TRACES.explained.html]", request.out);
+  add_running(explain, request);
+
   Options info = command(app, "info", "Say what a trace file holds", run_info);
   add_traces(info, request.input);
   add_json(info, request);
@@ -161,7 +185,7 @@ void add_commands(CLI::App& app, Request& request) {
   accelerator.path("--out", "FILE", "The trace set to write, in the ETS layout (required)", request.out)->required();
   add_running(accelerator, request);
 
-  Options demo = command(app, "demo", "Simulate a device and evaluate it", run_demo);
+  Options demo = command(app, "demo", "Evaluate a simulated AES device, then guard a simulated accelerator", run_demo);
   demo.heading("OUTPUT");
   demo.path("--out", "FOLDER", "Where its files go [sidelight-demo]", request.out);
   add_running(demo, request);
@@ -172,8 +196,10 @@ void add_commands(CLI::App& app, Request& request) {
 std::optional<Request> parse_request(int argc, const char* const* argv) {
   Request request;
   request.run = {shell_command({argv + 1, argv + argc}), available_threads(), Runtime{}.memory};
-  CLI::App app("Sidelight learns from a chip's power traces, and tells how many of them reveal an AES key.",
-               "sidelight");
+  CLI::App app(
+      "Sidelight learns from a chip's power traces: how many of them reveal an AES key, and which queries to a neural "
+      "accelerator are attacks.",
+      "sidelight");
   app.set_version_flag("--version", "sidelight " + std::string(version));
   app.require_subcommand(0, 1);
   add_commands(app, request);

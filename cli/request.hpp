@@ -7,6 +7,7 @@
 #include "sidelight/numeric/instruction_set.hpp"
 #include "sidelight/report/run_record.hpp"
 #include "sidelight/workflow/evaluate.hpp"
+#include "sidelight/workflow/guard/train.hpp"
 #include "sidelight/workflow/simulate_accelerator.hpp"
 #include "sidelight/workflow/simulate_aes.hpp"
 
@@ -27,6 +28,8 @@ struct Request {
   std::vector<std::size_t> attacked_bytes;
   AesSimulation simulation;
   AcceleratorSimulation testbed;
+  LabelledInput labelled;
+  GuardTraining guarding;
 };
 
 // Absent if the user only asked for help or the version, which has then been printed. Throws UsageError.

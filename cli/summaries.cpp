@@ -5,6 +5,7 @@
 
 #include "sidelight/core/text.hpp"
 #include "sidelight/report/byte_table.hpp"
+#include "sidelight/report/guard_wording.hpp"
 #include "terminal.hpp"
 
 namespace sidelight::cli {
@@ -29,7 +30,8 @@ std::string summary_of(const FileSummary& file) {
   std::vector<std::string> fields;
   fields.reserve(file.fields.size());
   for (const FieldSummary& field : file.fields) {
-    fields.push_back(fmt::format("{} ({} {})", field.name, field.width, number_type_names.of(field.type)));
+    fields.push_back(field.type ? fmt::format("{} ({} {})", field.name, field.width, field.type_name())
+                                : field.name + " (text)");
   }
   TextTable table{{"File", fmt::format("{} ({})", file.file, file.format)},
                   {"Traces", with_commas(file.traces)},
@@ -68,6 +70,31 @@ std::string summary_of(const Evaluation& evaluation, const std::filesystem::path
   for (const std::string& note : evaluation.notes) text += note + "\n\n";
   if (const std::string key = key_line(evaluation); !key.empty()) text += "Best guess: " + key + "\n";
   return text + "Report: " + printable(report.string()) + "\n";
+}
+
+std::string summary_of(const guard::Detector& detector, const std::filesystem::path& saved_at) {
+  TextTable table = detector_table(detector);
+  table.push_back({"Model", saved_at.string()});
+  return aligned(table);
+}
+
+std::string summary_of(const GuardTest& test, const std::filesystem::path& report) {
+  // A wider matrix would not fit a terminal.
+  constexpr std::size_t most_classes_shown = 12;
+  std::string text = sentence_of(test) + "\n\n";
+  if (test.confusion.classes().size() <= most_classes_shown) text += aligned(confusion_table(test)) + "\n";
+  text += accuracies_of(test) + "\n\n";
+  if (!test.detections.empty()) text += aligned(detection_table(test, false)) + "\n";
+  for (const std::string& note : notes_of(test)) text += note + "\n\n";
+  return text + "Report: " + printable(report.string()) + "\n";
+}
+
+std::string summary_of(const Explanation& explanation, const std::filesystem::path& report) {
+  TextTable table{{explanation.of_detector ? "Class" : "Network", explanation.simulated ? "Simulated traces" : "Traces",
+                   "Looks most at sample"}};
+  for (const Heat& heat : explanation.heats)
+    table.push_back({heat.name, with_commas(heat.traces_in_mean), with_commas(explanation.peak_sample(heat))});
+  return aligned(table) + "\nReport: " + printable(report.string()) + "\n";
 }
 
 }  // namespace sidelight::cli

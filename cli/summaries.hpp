@@ -4,6 +4,8 @@
 #include <string>
 
 #include "sidelight/workflow/evaluation.hpp"
+#include "sidelight/workflow/explain.hpp"
+#include "sidelight/workflow/guard/test.hpp"
 #include "sidelight/workflow/inspect.hpp"
 
 // Results as a few lines for the terminal.
@@ -12,5 +14,8 @@ namespace sidelight::cli {
 std::string summary_of(const FileSummary& file);
 std::string summary_of(const Model& model, const std::filesystem::path& saved_at);
 std::string summary_of(const Evaluation& evaluation, const std::filesystem::path& report);
+std::string summary_of(const guard::Detector& detector, const std::filesystem::path& saved_at);
+std::string summary_of(const GuardTest& test, const std::filesystem::path& report);
+std::string summary_of(const Explanation& explanation, const std::filesystem::path& report);
 
 }  // namespace sidelight::cli

@@ -33,7 +33,7 @@ std::shared_ptr<const InputFile> ScratchFile::finish() {
 
 void ScratchFile::fail() const {
   throw Error(source_,
-              "cannot be unpacked; set TMPDIR to a folder with " + with_commas((bytes_ >> 20U) + 1) + " MB free");
+              "needs temporary space; set TMPDIR to a folder with " + with_commas((bytes_ >> 20U) + 1) + " MB free");
 }
 
 }  // namespace sidelight

@@ -5,16 +5,6 @@
 namespace sidelight {
 namespace {
 
-Json history_of(const std::vector<nn::Epoch>& epochs) {
-  Json history;
-  for (const nn::Epoch& epoch : epochs) {
-    history["training_loss"].push_back(epoch.training_loss);
-    history["validation_loss"].push_back(epoch.validation_loss);
-    history["kl_divergence"].push_back(epoch.kl_divergence);
-  }
-  return history;
-}
-
 Json entry_of(const Predictor& predictor) {
   return {{"kind", "network"},
           {"leakage", leakage_names.of(predictor.target.leakage)},
@@ -30,6 +20,25 @@ Json entry_of(const Predictor& predictor) {
 }
 
 }  // namespace
+
+Json history_of(const std::vector<nn::Epoch>& epochs) {
+  Json history{{"training_loss", Json::array()}, {"validation_loss", Json::array()}, {"kl_divergence", Json::array()}};
+  for (const nn::Epoch& epoch : epochs) {
+    history["training_loss"].push_back(epoch.training_loss);
+    history["validation_loss"].push_back(epoch.validation_loss);
+    history["kl_divergence"].push_back(epoch.kl_divergence);
+  }
+  return history;
+}
+
+std::vector<nn::Epoch> history_from(const Json& history) {
+  std::vector<nn::Epoch> epochs;
+  for (std::size_t i = 0; i < history.at("training_loss").size(); ++i) {
+    epochs.push_back(
+        {history.at("training_loss").at(i), history.at("validation_loss").at(i), history.at("kl_divergence").at(i)});
+  }
+  return epochs;
+}
 
 Json to_json(const LeftOut& left_out) {
   return {{"flat", left_out.flat},
@@ -82,13 +91,7 @@ Provenance provenance_from(const Json& manifest) {
 }
 
 Predictor predictor_from(const Json& entry, Standardisation standardisation, std::vector<float> parameters) {
-  nn::TrainedNetwork trained{std::move(parameters), {}, entry.at("best_epoch")};
-  const Json& history = entry.at("history");
-  for (std::size_t i = 0; i < history.at("training_loss").size(); ++i) {
-    trained.history.push_back(
-        {history.at("training_loss").at(i), history.at("validation_loss").at(i), history.at("kl_divergence").at(i)});
-  }
-
+  nn::TrainedNetwork trained{std::move(parameters), history_from(entry.at("history")), entry.at("best_epoch")};
   return {{leakage_names.parse(entry.at("leakage").get<std::string>()), entry.at("byte")},
           std::move(standardisation),
           nn::parse_network(entry.at("network").get<std::string>()),
@@ -96,7 +99,5 @@ Predictor predictor_from(const Json& entry, Standardisation standardisation, std
           EffectivePrior(entry.at("class_counts").get<std::vector<double>>()),
           entry.at("common_key_bytes")};
 }
-
-std::string to_text(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
 }  // namespace sidelight

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <nlohmann/json.hpp>
-
+#include "sidelight/model/json.hpp"
 #include "sidelight/model/model.hpp"
 
 namespace sidelight {
 
-using Json = nlohmann::ordered_json;
+Json history_of(const std::vector<nn::Epoch>& epochs);
+std::vector<nn::Epoch> history_from(const Json& history);
 
 Json to_json(const LeftOut& left_out);
 
@@ -17,8 +17,5 @@ Json manifest_of(const Model& model);
 Provenance provenance_from(const Json& manifest);
 // `entry` is one of the manifest's predictors.
 Predictor predictor_from(const Json& entry, Standardisation standardisation, std::vector<float> parameters);
-
-// Text that is not valid UTF-8, as a file's name may be, is kept as far as it can be.
-std::string to_text(const Json& json);
 
 }  // namespace sidelight

@@ -7,6 +7,11 @@ namespace sidelight::assets {
 
 std::string_view evaluation_page();
 std::string_view evaluation_script();
+std::string_view guard_page();
+std::string_view guard_script();
+std::string_view explanation_page();
+std::string_view explanation_script();
+std::string_view plot_script();
 std::string_view style();
 std::string_view plotly();
 

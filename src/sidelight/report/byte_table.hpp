@@ -3,11 +3,10 @@
 #include <string>
 #include <vector>
 
+#include "sidelight/report/page.hpp"
 #include "sidelight/workflow/evaluation.hpp"
 
 namespace sidelight {
-
-using TextTable = std::vector<std::vector<std::string>>;
 
 // A row for each key byte below a row of headings, as the terminal and the page both show it.
 TextTable byte_table(const Evaluation& evaluation);

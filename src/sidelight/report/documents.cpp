@@ -2,18 +2,10 @@
 
 #include <cmath>
 
-#include "sidelight/core/version.hpp"
-#include "sidelight/numeric/instruction_set.hpp"
+#include "sidelight/report/page.hpp"
 
 namespace sidelight {
 namespace {
-
-template <typename T>
-Json or_null(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
-}
-
-Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 // Only ties make a rank fractional.
 Json rank_of(std::optional<double> rank) {
@@ -94,7 +86,7 @@ Json document_of(const FileSummary& summary) {
                 {"simulated", !summary.simulation.empty()},
                 {"simulation", or_null(summary.simulation)}};
   for (const FieldSummary& field : summary.fields) {
-    document["fields"][field.name] = {{"width", field.width}, {"dtype", number_type_names.of(field.type)}};
+    document["fields"][field.name] = {{"width", field.width}, {"dtype", field.type_name()}};
   }
   return document;
 }
@@ -122,11 +114,7 @@ Json document_of(const Evaluation& evaluation, const RunRecord& run) {
                         {"simulation", or_null(set.simulation)},
                         {"draws", evaluation.options.draws.count},
                         {"seed", evaluation.options.draws.seed}};
-  document["run"] = {{"command", run.command},
-                     {"sidelight_version", version},
-                     {"threads", run.threads},
-                     {"memory_mb", run.memory >> 20U},
-                     {"kernels", instruction_set_names.of(instruction_set())}};
+  document["run"] = document_of(run);
   document["model"] = manifest_of(evaluation.model);
   document["all_bytes"] = nullptr;
   if (evaluation.all_bytes) add_success(document["all_bytes"], *evaluation.all_bytes);

@@ -2,9 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <inja/inja.hpp>
-
-#include "sidelight/core/atomic_file.hpp"
 #include "sidelight/core/text.hpp"
 #include "sidelight/report/assets.hpp"
 #include "sidelight/report/byte_table.hpp"
@@ -13,14 +10,14 @@
 namespace sidelight {
 namespace {
 
-TextTable settings_table(const Evaluation& evaluation, const Json& document) {
+TextTable settings_table(const Evaluation& evaluation, const RunRecord& run) {
   const Provenance& from = evaluation.model.provenance;
   const Predictor& predictor = evaluation.model.predictors.front();
   const nn::TrainingOptions& training = from.training;
   const AttackSet& set = evaluation.attack_set;
   const auto origin = [](const std::string& simulation) { return simulation.empty() ? "" : " (" + simulation + ")"; };
   const double decay = training.weight_decay.value_or(0);
-  const Json& run = document["run"];
+
   return {{"Profiling traces",
            fmt::format("{} for training and {} for validation, of {}, from {}{}", with_commas(from.training_traces),
                        with_commas(from.validation_traces), counted(evaluation.model.samples(), "sample"),
@@ -41,20 +38,10 @@ TextTable settings_table(const Evaluation& evaluation, const Json& document) {
                        counted(training.epochs, "epoch"), training.seed)},
           {"Curves", fmt::format("{} likelihood; {}, seed {}", likelihood_names.of(evaluation.options.likelihood),
                                  counted(evaluation.options.draws.count, "draw"), evaluation.options.draws.seed)},
-          {"Program", fmt::format("Sidelight {}, {}, {} kernels, {} MB for traces",
-                                  run["sidelight_version"].get<std::string>(), counted(run["threads"], "thread"),
-                                  run["kernels"].get<std::string>(), run["memory_mb"].get<std::size_t>())}};
+          {"Program", describe(run)}};
 }
 
-// JSON that cannot end its script element, whatever a file was called.
-std::string script_safe(const Json& document) {
-  std::string safe;
-  for (const char c : to_text(document)) safe += c == '<' ? std::string_view("\\u003c") : std::string_view(&c, 1);
-  return safe;
-}
-
-std::string page_of(const Evaluation& evaluation, const RunRecord& run) {
-  const Json document = document_of(evaluation, run);
+Page page_of(const Evaluation& evaluation, const RunRecord& run) {
   TextTable rows = byte_table(evaluation);
   const std::vector<std::string> headings = rows.front();
   rows.erase(rows.begin());
@@ -68,34 +55,25 @@ std::string page_of(const Evaluation& evaluation, const RunRecord& run) {
                     {"headings", headings},
                     {"rows", rows},
                     {"command", run.command},
-                    {"settings", settings_table(evaluation, document)}};
-  inja::Environment templates;
-  templates.set_html_autoescape(true);
-  // By way of text, which makes every name valid UTF-8.
-  const std::string body = templates.render(assets::evaluation_page(), inja::json::parse(to_text(values)));
-  const std::size_t head_end = body.find("</head>");
-  return fmt::format(
-      "{}<style>\n{}</style>\n{}<script type=\"application/json\" "
-      "id=\"result\">{}</script>\n<script>{}</script>\n<script>\n{}</script>\n",
-      body.substr(0, head_end), assets::style(), body.substr(head_end), script_safe(document), assets::plotly(),
-      assets::evaluation_script());
+                    {"settings", settings_table(evaluation, run)}};
+  return {assets::evaluation_page(), assets::evaluation_script(), values};
 }
 
-std::string curves_csv(const Evaluation& evaluation) {
-  std::string csv =
-      "byte,likelihood,traces,success_rate,success_rate_low,success_rate_high,guessing_entropy,guessing_entropy_low,"
-      "guessing_entropy_high,simulated\n";
+TextTable curves_csv(const Evaluation& evaluation) {
+  TextTable csv{{"byte", "likelihood", "traces", "success_rate", "success_rate_low", "success_rate_high",
+                 "guessing_entropy", "guessing_entropy_low", "guessing_entropy_high", "simulated"}};
   for (const ByteResult& byte : evaluation.bytes) {
     if (!byte.measurement) continue;
     const Measurement& measured = *byte.measurement;
     for (const auto& [name, likelihood] : likelihood_names.entries) {
       const RankCurve& curve = measured.curve(likelihood);
       for (std::size_t i = 0; i < curve.traces.size(); ++i) {
-        const Estimate& success = curve.success_rate[i];
-        const Estimate& rank = curve.guessing_entropy[i];
-        csv +=
-            fmt::format("{},{},{},{:g},{:g},{:g},{:g},{:g},{:g},{}\n", byte.index, name, curve.traces[i], success.value,
-                        success.low, success.high, rank.value, rank.low, rank.high, evaluation.simulated());
+        std::vector<std::string>& row = csv.emplace_back();
+        row = {std::to_string(byte.index), std::string(name), std::to_string(curve.traces[i])};
+        for (const Estimate& own : {curve.success_rate[i], curve.guessing_entropy[i]}) {
+          for (const double value : {own.value, own.low, own.high}) row.push_back(fmt::format("{:g}", value));
+        }
+        row.push_back(fmt::to_string(evaluation.simulated()));
       }
     }
   }
@@ -105,9 +83,7 @@ std::string curves_csv(const Evaluation& evaluation) {
 }  // namespace
 
 void write_report(const Evaluation& evaluation, const RunRecord& run, const std::filesystem::path& path) {
-  const std::string extension = lower_case(path.extension().string());
-  if (extension == ".json") return write_atomically(path, to_text(document_of(evaluation, run)) + "\n");
-  write_atomically(path, extension == ".csv" ? curves_csv(evaluation) : page_of(evaluation, run));
+  write_report(path, document_of(evaluation, run), page_of(evaluation, run), [&] { return curves_csv(evaluation); });
 }
 
 }  // namespace sidelight

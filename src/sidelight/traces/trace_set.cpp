@@ -106,17 +106,24 @@ TraceSet TraceSet::select(std::span<const std::uint32_t> indexes) const {
 
 void TraceSet::read_rows(const Table& table, std::size_t first, std::size_t count, std::span<std::byte> into) const {
   if (!selection_) return table.read(position(first), count, into);
-  // Reads through the gaps, a few megabytes at a time.
+  // Reads through short gaps, a few megabytes at a time.
   const std::size_t row_bytes = table.shape().row_bytes();
   const std::size_t reach = std::max<std::size_t>((4U << 20U) / row_bytes, 1);
+  const std::size_t longest_gap = table.is_packed() ? reach : (32U << 10U) / row_bytes;
   std::vector<std::byte> stretch;
-  for (std::size_t done = 0; done < count;) {
+  for (std::size_t done = 0, end = 0; done < count; done = end) {
     const std::size_t start = position(first + done);
-    stretch.resize(std::min(reach, position(first + count - 1) + 1 - start) * row_bytes);
-    table.read(start, stretch.size() / row_bytes, stretch);
-    for (; done < count && position(first + done) < start + reach; ++done) {
-      std::copy_n(&stretch[(position(first + done) - start) * row_bytes], row_bytes, &into[done * row_bytes]);
+    std::size_t last = start;
+    for (end = done + 1; end < count && position(first + end) <= std::min(last + longest_gap + 1, start + reach - 1);)
+      last = position(first + end++);
+    if (last + 1 - start == end - done) {
+      table.read(start, end - done, into.subspan(done * row_bytes, (end - done) * row_bytes));
+      continue;
     }
+    stretch.resize((last + 1 - start) * row_bytes);
+    table.read(start, last + 1 - start, stretch);
+    for (std::size_t i = done; i < end; ++i)
+      std::copy_n(&stretch[(position(first + i) - start) * row_bytes], row_bytes, &into[i * row_bytes]);
   }
 }
 
@@ -136,7 +143,7 @@ Rows TraceSet::read(std::size_t first, std::size_t count, std::span<std::byte> b
 void TraceSet::add_field(std::string_view name, Field field) {
   const std::string standard = standard_name(name);
   if (!field.table) {
-    stored_as_text_.insert(standard);
+    text_fields_[standard] = std::move(field);
     return;
   }
   const std::size_t rows = field.table->shape().rows;
@@ -145,15 +152,18 @@ void TraceSet::add_field(std::string_view name, Field field) {
   if (rows == traces_->shape().rows || (standard == "key" && rows == 1)) {
     fields_[standard] = std::move(field);
     misfits_.erase(standard);
-  } else if (standard == "plaintext" || standard == "ciphertext" || standard == "key") {
+  } else {
     fields_.erase(standard);
     misfits_[standard] = std::move(field);
   }
 }
 
 void TraceSet::check_fields() const {
-  if (misfits_.empty()) return;
-  const auto& [name, field] = *misfits_.begin();
+  const auto needed = std::ranges::find_if(misfits_, [](const auto& misfit) {
+    return misfit.first == "plaintext" || misfit.first == "ciphertext" || misfit.first == "key";
+  });
+  if (needed == misfits_.end()) return;
+  const auto& [name, field] = *needed;
   const TableShape& shape = field.table->shape();
   const std::size_t traces = traces_->shape().rows;
   const bool transposed = shape.rows == samples() || shape.width == samples() || shape.width == traces;

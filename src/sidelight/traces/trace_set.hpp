@@ -1,9 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
-#include <set>
+
 #include <span>
 #include <string>
 #include <vector>
@@ -24,6 +25,8 @@ struct Field {
   std::string file;
   // A lone block of unnamed data, which may be the plaintext or the ciphertext.
   bool either_text = false;
+  // Reads a field of text, which has no table: one value for each trace.
+  std::function<std::vector<std::string>()> read_text{};
 };
 
 // A field read into memory as bytes. It holds one row where that serves every trace.
@@ -66,13 +69,16 @@ class TraceSet {
   Rows read(std::size_t first, std::size_t count, std::span<std::byte> buffer) const;
 
   // Keeps a field under its standard name if it has a row for each trace. Any other table (a time axis, say) is passed
-  // over, and so is a null one, which stands for values that are not numbers.
+  // over. A null one stands for values that are not numbers.
   void add_field(std::string_view name, Field field);
   // Throws if a plaintext, ciphertext or key was passed over for its number of rows, and nothing took its place.
   void check_fields() const;
-  // Whether a field was passed over because it is not numbers.
-  bool has_as_text(const std::string& name) const { return stored_as_text_.contains(name); }
+  bool has_as_text(const std::string& name) const { return text_fields_.contains(name); }
+  // Those that hold numbers, and the others.
   const std::map<std::string, Field>& fields() const { return fields_; }
+  const std::map<std::string, Field>& text_fields() const { return text_fields_; }
+  // Those that were passed over for their number of rows.
+  const std::map<std::string, Field>& misfits() const { return misfits_; }
 
   // Empty if there is no such field. Refuses values that are not whole numbers from 0 to 255.
   ByteRows read_bytes(const std::string& name) const;
@@ -84,7 +90,7 @@ class TraceSet {
   std::shared_ptr<const Table> traces_;
   std::map<std::string, Field> fields_;
   std::map<std::string, Field> misfits_;
-  std::set<std::string> stored_as_text_;
+  std::map<std::string, Field> text_fields_;
   std::shared_ptr<const std::vector<std::uint32_t>> selection_;
   std::size_t first_ = 0;
   std::size_t size_ = 0;

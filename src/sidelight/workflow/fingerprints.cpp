@@ -3,22 +3,22 @@
 #include <algorithm>
 #include <bit>
 
+#include "sidelight/core/hash.hpp"
 #include "sidelight/core/parallel.hpp"
 
 namespace sidelight {
 namespace {
 
-// FNV-1a over the text and up to 64 samples. Models store these, so the recipe is part of their format.
+// Of the text and up to 64 samples. Models store these, so the recipe is part of their format.
 std::uint64_t fingerprint(std::span<const std::uint8_t> text, const Rows& trace) {
-  std::uint64_t hash = 0xCBF29CE484222325U;
-  const auto add = [&](std::uint64_t value) { hash = (hash ^ value) * 0x100000001B3U; };
-  for (const std::uint8_t byte : text) add(byte);
+  Hash hash;
+  for (const std::uint8_t byte : text) hash.add(byte);
   trace.visit([&](auto samples) {
     for (std::size_t i = 0, step = divide_up(samples.size(), 64); i < samples.size(); i += step) {
-      add(std::bit_cast<std::uint32_t>(static_cast<float>(as_double(samples[i]))));
+      hash.add(std::bit_cast<std::uint32_t>(static_cast<float>(as_double(samples[i]))));
     }
   });
-  return hash;
+  return hash.value();
 }
 
 }  // namespace

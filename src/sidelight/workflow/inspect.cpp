@@ -21,6 +21,9 @@ FileSummary inspect(const std::filesystem::path& path, const SideFiles& side_fil
   for (const auto& [name, field] : traces.fields()) {
     summary.fields.push_back({name, field.table->shape().width, field.table->shape().type});
   }
+  for (const auto& [name, field] : traces.text_fields()) {
+    if (field.read_text) summary.fields.push_back({name});
+  }
   summary.key = describe_key(traces);
   summary.simulation = file.simulation;
   if (file.attack_traces) {

@@ -10,8 +10,11 @@ namespace sidelight {
 
 struct FieldSummary {
   std::string name;
-  std::size_t width;
-  NumberType type;
+  std::size_t width = 1;
+  // Absent for text.
+  std::optional<NumberType> type{};
+
+  std::string type_name() const { return type ? number_type_names.of(*type) : "text"; }
 };
 
 // What `info` tells of a file.

@@ -48,12 +48,12 @@ void make_folder(const fs::path& folder) {
   if (failure) throw Error(folder.string(), "cannot be made a folder (" + failure.message() + "); choose another name");
 }
 
-fs::path report_path(const fs::path& out, const fs::path& trace_file) {
+fs::path report_path(const fs::path& out, const fs::path& trace_file, std::string_view kind) {
   if (out.has_filename() && !fs::is_directory(out)) return out;
   if (!out.empty()) make_folder(out);
   const std::string stem = trace_file.stem().string();
-  fs::path path = out / (stem + ".report.html");
-  for (int number = 2; fs::exists(path); ++number) path = out / fmt::format("{}-{}.report.html", stem, number);
+  fs::path path = out / fmt::format("{}.{}.html", stem, kind);
+  for (int number = 2; fs::exists(path); ++number) path = out / fmt::format("{}-{}.{}.html", stem, number, kind);
   return path;
 }
 

@@ -1,13 +1,9 @@
-"use strict";
-
-const result = JSON.parse(document.getElementById("result").textContent);
 // Okabe and Ito's palette, which colour-blind readers can tell apart.
 const colours = { key: "#0072b2", label: "#d55e00", all: "#1c2430", training: "#7d8896", validation: "#009e73" };
 const measured = result.bytes[0].traces.length > 0;
 
 const mean = (rows) => rows[0].map((_, i) => rows.reduce((sum, row) => sum + row[i], 0) / rows.length);
 const curveOf = (byte, likelihood) => (byte.likelihood === likelihood ? byte : byte.other_likelihood);
-const line = (name, x, y, color, dash) => ({ name, x, y, mode: x.length > 1 ? "lines" : "markers", line: { color, dash, width: 2 } });
 
 function band(curve, quantity, colour, legendgroup) {
   const edge = { x: curve.traces, mode: "lines", line: { width: 0 }, showlegend: false, hoverinfo: "skip", legendgroup };
@@ -15,22 +11,6 @@ function band(curve, quantity, colour, legendgroup) {
     { ...edge, y: curve[quantity + "_low"] },
     { ...edge, y: curve[quantity + "_high"], fill: "tonexty", fillcolor: colour + "22" },
   ];
-}
-
-function plot(id, title, traces, xaxis, yaxis, shapes = []) {
-  const axis = { gridcolor: "#e9edf1", zeroline: false, automargin: true };
-  const layout = {
-    title: { text: title + (result.simulated ? " (simulated)" : ""), x: 0, xref: "paper", font: { size: 14 } },
-    font: { family: "system-ui, sans-serif", size: 12, color: "#1c2430" },
-    margin: { l: 55, r: 15, t: 36, b: 40 },
-    legend: { orientation: "h", y: -0.22, tracegroupgap: 0 },
-    showlegend: true,
-    hovermode: "x unified",
-    xaxis: { ...axis, ...xaxis, title: { ...xaxis.title, standoff: 6 } },
-    yaxis: { ...axis, ...yaxis },
-    shapes,
-  };
-  Plotly.react(id, traces, layout, { responsive: true, displaylogo: false, modeBarButtons: [["toImage", "resetScale2d"]] });
 }
 
 function rankTraces(bytes, quantity) {

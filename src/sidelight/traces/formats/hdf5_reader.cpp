@@ -46,7 +46,8 @@ void add_fields(TraceSet& set, const HighFive::DataSet& data, const std::string&
   const auto add = [&](const std::string& field, const std::string& member) {
     const std::string standard = standard_name(field);
     if (standard == "traces") return;
-    set.add_field(field, {hdf5::open_table(set.file(), data, standard, member), set.file()});
+    set.add_field(field, {hdf5::open_table(set.file(), data, standard, member), set.file(), false,
+                          hdf5::text_reader(set.file(), data, member)});
   };
   const HighFive::DataType type = data.getDataType();
   if (type.getClass() != HighFive::DataTypeClass::Compound) return add(name, {});
@@ -104,12 +105,21 @@ bool is_hdf5(const std::filesystem::path& path) {
   return H5Fis_accessible(path.c_str(), H5P_DEFAULT) > 0;
 }
 
+std::string sidelight_kind(const std::filesystem::path& path) {
+  const HighFive::SilenceHDF5 silence;
+  try {
+    return hdf5::read_text(HighFive::File(path.string(), HighFive::File::ReadOnly), "sidelight_format");
+  } catch (const HighFive::Exception&) {
+    return {};
+  }
+}
+
 bool is_made_by_sidelight(const std::filesystem::path& path) {
   const HighFive::SilenceHDF5 silence;
   try {
     const HighFive::File file(path.string(), HighFive::File::ReadOnly);
     const std::string kind = hdf5::read_text(file, "sidelight_format");
-    return kind == "model" || (kind == trace_set_kind && !simulation_of(file).empty());
+    return kind == "model" || kind == "detector" || (kind == trace_set_kind && !simulation_of(file).empty());
   } catch (const HighFive::Exception&) {
     return false;
   }
@@ -119,8 +129,8 @@ TraceFile open_hdf5(const std::filesystem::path& path) {
   const std::string name = path.string();
   return hdf5::reading(name, [&]() -> TraceFile {
     const HighFive::File file(name, HighFive::File::ReadOnly);
-    if (hdf5::read_text(file, "sidelight_format") == "model") {
-      throw Error(name, "is a model; name a file of traces here");
+    if (const std::string kind = hdf5::read_text(file, "sidelight_format"); kind == "model" || kind == "detector") {
+      throw Error(name, "is a " + kind + "; name a file of traces here");
     }
     hdf5::has_format(file, trace_set_kind, trace_set_format_version);
     const HighFive::Group root = file.getGroup("/");

@@ -6,6 +6,9 @@ namespace sidelight {
 
 bool is_hdf5(const std::filesystem::path& path);
 
+// "model", "detector" or "trace set"; empty for a file that Sidelight did not write, or that cannot be opened.
+std::string sidelight_kind(const std::filesystem::path& path);
+
 // Whether a file is a model or a simulation of Sidelight's, which a command can make again.
 bool is_made_by_sidelight(const std::filesystem::path& path);
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <cstring>
 #include <highfive/highfive.hpp>
 #include <mutex>
 #include <utility>
@@ -18,8 +19,24 @@ struct OwnedType : HighFive::DataType {
   explicit OwnedType(hid_t id) { _hid = id; }
 };
 
+HighFive::DataType type_of(const HighFive::DataSet& data, const std::string& member) {
+  const HighFive::DataType whole = data.getDataType();
+  if (member.empty()) return whole;
+  return OwnedType(H5Tget_member_type(whole.getId(), H5Tget_member_index(whole.getId(), member.c_str())));
+}
+
+// The type that reads one member out of each record, or whole elements if none is named.
+HighFive::DataType picking(const std::string& member, const HighFive::DataType& element) {
+  if (member.empty()) return element;
+  const OwnedType record(H5Tcreate(H5T_COMPOUND, element.getSize()));
+  H5Tinsert(record.getId(), member.c_str(), 0, element.getId());
+  return record;
+}
+
 std::optional<NumberType> stored_type(const HighFive::DataType& type) {
   switch (type.getClass()) {
+      // h5py saves booleans as an enumeration.
+    case HighFive::DataTypeClass::Enum:
     case HighFive::DataTypeClass::Integer:
       return number_type(H5Tget_sign(type.getId()) == H5T_SGN_NONE ? "uint" : "int", std::bit_ceil(type.getSize()));
     case HighFive::DataTypeClass::Float: return number_type("float", std::min<std::size_t>(type.getSize(), 8));
@@ -94,10 +111,7 @@ void check_written(const std::string& file, const HighFive::DataSet& data) {
 
 std::shared_ptr<const Table> open_table(const std::string& file, const HighFive::DataSet& data, std::string_view name,
                                         const std::string& member) {
-  HighFive::DataType stored = data.getDataType();
-  if (!member.empty()) {
-    stored = OwnedType(H5Tget_member_type(stored.getId(), H5Tget_member_index(stored.getId(), member.c_str())));
-  }
+  HighFive::DataType stored = type_of(data, member);
   std::vector<hsize_t> inner;
   if (stored.getClass() == HighFive::DataTypeClass::Array) {
     inner.resize(H5Tget_array_ndims(stored.getId()));
@@ -114,15 +128,36 @@ std::shared_ptr<const Table> open_table(const std::string& file, const HighFive:
   if (!member.empty() && inner.empty()) dimensions.push_back(1);
   const TableShape shape = array_shape(file, name, dimensions, *type);
 
-  // HDF5 converts the byte order, and picks a member out of each record by its name.
+  // HDF5 converts the byte order.
   HighFive::DataType element = memory_type(*type);
   if (!inner.empty()) element = OwnedType(H5Tarray_create2(element.getId(), inner.size(), inner.data()));
-  if (!member.empty()) {
-    const OwnedType record(H5Tcreate(H5T_COMPOUND, element.getSize()));
-    H5Tinsert(record.getId(), member.c_str(), 0, element.getId());
-    element = record;
-  }
-  return std::make_shared<DataSetTable>(file, data, shape, std::move(element));
+  return std::make_shared<DataSetTable>(file, data, shape, picking(member, element));
+}
+
+std::function<std::vector<std::string>()> text_reader(const std::string& file, const HighFive::DataSet& data,
+                                                      const std::string& member) {
+  const HighFive::DataType stored = type_of(data, member);
+  if (stored.getClass() != HighFive::DataTypeClass::String) return nullptr;
+  return [=] {
+    return reading(file, [&] {
+      check_written(file, data);
+      const HighFive::DataType element = picking(member, stored);
+      std::vector<std::string> values;
+      if (stored.isVariableStr()) {
+        std::vector<char*> pointers(data.getElementCount());
+        data.read_raw(reinterpret_cast<std::byte*>(pointers.data()), element);
+        for (const char* text : pointers) values.emplace_back(text != nullptr ? text : "");
+        H5Treclaim(element.getId(), data.getSpace().getId(), H5P_DEFAULT, static_cast<void*>(pointers.data()));
+        return values;
+      }
+      const std::size_t length = stored.getSize();
+      std::string all(data.getElementCount() * length, '\0');
+      data.read_raw(reinterpret_cast<std::byte*>(all.data()), element);
+      for (std::size_t at = 0; at < all.size(); at += length)
+        values.emplace_back(&all[at], ::strnlen(&all[at], length));
+      return values;
+    });
+  };
 }
 
 }  // namespace sidelight::hdf5

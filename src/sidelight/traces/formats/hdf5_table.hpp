@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -12,6 +13,10 @@ namespace sidelight::hdf5 {
 // numbers.
 std::shared_ptr<const Table> open_table(const std::string& file, const HighFive::DataSet& data, std::string_view name,
                                         const std::string& member = {});
+
+// Reads a data set of strings or, given `member`, that member of its records. Null if it holds something else.
+std::function<std::vector<std::string>()> text_reader(const std::string& file, const HighFive::DataSet& data,
+                                                      const std::string& member);
 
 bool is_compressed(const HighFive::DataSet& data);
 

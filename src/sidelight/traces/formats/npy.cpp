@@ -1,6 +1,7 @@
 #include "sidelight/traces/formats/npy.hpp"
 
 #include <algorithm>
+#include <boost/locale/encoding_utf.hpp>
 #include <cctype>
 #include <charconv>
 #include <utility>
@@ -49,6 +50,25 @@ std::vector<std::size_t> parse_dimensions(const std::string& file, std::string_v
   return dimensions;
 }
 
+// Rows of bytes, or of UTF-32, that are padded with zeros.
+std::vector<std::string> decode(const Table& characters) {
+  const TableShape& shape = characters.shape();
+  std::vector<std::byte> bytes(shape.rows * shape.row_bytes());
+  characters.read(0, shape.rows, bytes);
+  std::vector<std::string> values;
+  const auto add_each = [&](const auto* text) {
+    for (std::size_t row = 0; row < shape.rows; ++row, text += shape.width) {
+      values.push_back(boost::locale::conv::utf_to_utf<char>(text, std::find(text, text + shape.width, 0)));
+    }
+  };
+  if (shape.type == NumberType::uint8) {
+    add_each(reinterpret_cast<const char*>(bytes.data()));
+  } else {
+    add_each(reinterpret_cast<const char32_t*>(bytes.data()));
+  }
+  return values;
+}
+
 }  // namespace
 
 NpyHeader parse_npy_header(const std::string& file, std::string_view start) {
@@ -60,11 +80,18 @@ NpyHeader parse_npy_header(const std::string& file, std::string_view start) {
   if (dictionary.size() < length) fail_header(file);
 
   const std::string_view description = value_of(file, dictionary, "descr");
+  // Such as '<U12' or '|S5'.
+  const char kind = description.size() > 4 ? description[2] : ' ';
+  std::uint32_t text_length = 0;
+  if (kind == 'U' || kind == 'S')
+    std::from_chars(&description[3], description.data() + description.size(), text_length);
   return {.type = parse_type(description),
           .dimensions = parse_dimensions(file, value_of(file, dictionary, "shape")),
           .layout = {.offset = 8 + length_bytes + length,
                      .byte_order = description.substr(1).starts_with('>') ? std::endian::big : std::endian::little,
-                     .column_order = value_of(file, dictionary, "fortran_order").starts_with("True")}};
+                     .column_order = value_of(file, dictionary, "fortran_order").starts_with("True")},
+          .text_length = text_length,
+          .character_bytes = kind == 'U' ? 4U : 1U};
 }
 
 std::shared_ptr<const Table> npy_table(const std::string& file, std::string_view name, NpyHeader header,
@@ -84,6 +111,21 @@ std::shared_ptr<const Table> npy_table(const std::string& file, std::string_view
   header.layout.stride = shape.row_bytes();
   header.layout.column_order &= shape.rows > 1 && shape.width > 1;
   return std::make_shared<RawTable>(std::move(open), shape, header.layout);
+}
+
+Field npy_field(const std::string& file, std::string_view name, const NpyHeader& header, std::size_t file_size,
+                const RawTable::Opener& open) {
+  if (header.type) return {npy_table(file, name, header, file_size, open), file};
+  if (header.text_length == 0) return {nullptr, file};
+  const auto read_text = [=] {
+    NpyHeader characters = header;
+    characters.type = number_type("uint", header.character_bytes);
+    const TableShape values = array_shape(file, {}, header.dimensions, NumberType::uint8);
+    characters.dimensions = {values.rows * values.width, header.text_length};
+    characters.layout.column_order = false;
+    return decode(*npy_table(file, {}, characters, file_size, open));
+  };
+  return {nullptr, file, false, read_text};
 }
 
 std::shared_ptr<const Table> open_npy(const std::shared_ptr<const InputFile>& file, std::string_view name) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "sidelight/traces/formats/raw_table.hpp"
+#include "sidelight/traces/trace_set.hpp"
 
 namespace sidelight {
 
@@ -19,6 +20,9 @@ struct NpyHeader {
   std::optional<NumberType> type;
   std::vector<std::size_t> dimensions;
   RawLayout layout;
+  // For text: the characters in each value, and the bytes in each character.
+  std::size_t text_length = 0;
+  std::size_t character_bytes = 1;
 };
 
 // Parses the first bytes of an npy file.
@@ -27,6 +31,10 @@ NpyHeader parse_npy_header(const std::string& file, std::string_view start);
 // The array as a table with a standard name, checked against the size of its file.
 std::shared_ptr<const Table> npy_table(const std::string& file, std::string_view name, NpyHeader header,
                                        std::size_t file_size, RawTable::Opener open);
+
+// The array as a field of numbers or of text. One of anything else gives a field with neither.
+Field npy_field(const std::string& file, std::string_view name, const NpyHeader& header, std::size_t file_size,
+                const RawTable::Opener& open);
 
 std::shared_ptr<const Table> open_npy(const std::shared_ptr<const InputFile>& file, std::string_view name = "traces");
 

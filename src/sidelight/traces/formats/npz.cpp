@@ -40,6 +40,12 @@ class Member {
     return npy_table(label(), standard, header(), entry_.size, [self = *this] { return self.unpack(); });
   }
 
+  Field field(std::string_view standard) const {
+    Field opened = npy_field(label(), standard, header(), entry_.size, [self = *this] { return self.unpack(); });
+    opened.file = file_;
+    return opened;
+  }
+
  private:
   using Stream = std::unique_ptr<zip_file_t, decltype(&zip_fclose)>;
 
@@ -101,7 +107,7 @@ TraceFile open_npz(const std::filesystem::path& path) {
   for (const Member& array : arrays) {
     const std::string standard = standard_name(array.name());
     if (standard == "traces") continue;
-    set.add_field(array.name(), {array.header().type ? array.table(standard) : nullptr, path.string()});
+    set.add_field(array.name(), array.field(standard));
   }
   return {"npz", std::move(set)};
 }

@@ -1,0 +1,50 @@
+#include "sidelight/guard/detector.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "sidelight/guard/examiner.hpp"
+
+namespace sidelight::guard {
+
+std::vector<double> Classes::evidence(std::span<const float> logits) const {
+  const double largest = std::ranges::max(logits);
+  std::vector<double> sums(count(), 1e-300);
+  for (std::size_t group = 0; group < logits.size(); ++group)
+    sums[of_group[group]] += std::exp(logits[group] - largest);
+  const double total = std::reduce(sums.begin(), sums.end());
+  for (std::size_t c = 0; c < count(); ++c) sums[c] = std::log(sums[c] / total) - log_prior[c];
+  return sums;
+}
+
+nn::Shape shape_of(const View& view) {
+  return std::visit([](const auto& own) { return own.shape(); }, view);
+}
+
+void look(const View& view, const Sight& sight, std::span<float> out) {
+  std::visit([&](const auto& own) { own.look(sight, out); }, view);
+}
+
+// A fresh score is as likely to take any place among these, so it passes the kth with a chance of k in n + 1.
+double Panel::threshold(double false_alarm_rate) const {
+  const auto place = static_cast<std::size_t>(false_alarm_rate * (benign_scores.size() + 1) + 1e-9);
+  return benign_scores[std::clamp<std::size_t>(place, 1, benign_scores.size()) - 1];
+}
+
+double Detector::flops() const {
+  const auto of = [&](const Judge& judge) {
+    double looking = 20.0 * samples;
+    if (const auto* residual = std::get_if<Residual>(&judge.view)) looking = 2.0 * residual->components.size();
+    if (const auto* shapes = std::get_if<Shapes>(&judge.view))
+      looking = 2.5 * shapes->thresholds.size() * samples / shapes->block;
+    return looking + 2.0 * judge.plan(classes).multiply_adds();
+  };
+  double general = 0;
+  for (const Judge& judge : judges) general += of(judge);
+  double special = 0;
+  for (const Specialist& specialist : specialists) special = std::max(special, of(specialist.judge));
+  const double transforms = specialists.empty() ? 0 : 1 + std::min(specialists.size(), templates_tried);
+  return general + special + transforms * 2.5 * samples * std::log2(samples);
+}
+
+}  // namespace sidelight::guard

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <variant>
+
+#include "sidelight/guard/views/alignment.hpp"
+#include "sidelight/guard/views/blocks.hpp"
+#include "sidelight/guard/views/envelope.hpp"
+#include "sidelight/guard/views/residual.hpp"
+#include "sidelight/guard/views/shapes.hpp"
+#include "sidelight/nn/training.hpp"
+
+namespace sidelight::guard {
+
+struct Classes {
+  std::vector<std::string> names;
+  // Without one there are no alarms, only classes.
+  std::optional<std::size_t> benign;
+  // Networks learn finer groups where the traces name them, such as each attack method. This is the class of each.
+  std::vector<std::uint8_t> of_group;
+  // Of the classes among the training traces.
+  std::vector<double> log_prior;
+
+  std::size_t count() const { return names.size(); }
+  // From a network's logits for the groups: how much likelier the trace is under each class, as a log.
+  std::vector<double> evidence(std::span<const float> logits) const;
+  // What a decision starts from. With a benign class all start level, since a training set's share of attacks says
+  // nothing about the field.
+  std::vector<double> starting_odds() const { return benign ? std::vector<double>(count()) : log_prior; }
+};
+
+using View = std::variant<Blocks, Envelope, Shapes, Residual>;
+inline constexpr std::array<std::string_view, std::variant_size_v<View>> view_names{"blocks", "envelope", "shapes",
+                                                                                    "residual"};
+
+nn::Shape shape_of(const View& view);
+void look(const View& view, const Sight& sight, std::span<float> out);
+
+// A view of a trace, and a network that has learned to read it.
+struct Judge {
+  View view;
+  Standardisation standardisation;
+  nn::Network network;
+  nn::TrainedNetwork trained;
+
+  nn::Plan plan(const Classes& classes) const { return {network, shape_of(view), classes.of_group.size()}; }
+};
+
+// A judge for the traces of one victim.
+struct Specialist {
+  std::string victim;
+  Template pattern;
+  Judge judge;
+};
+
+// How the judges' evidence is added up for one kind of trace.
+struct Panel {
+  // For each of the general judges, then for the specialist.
+  std::vector<double> weights;
+  // The alarm scores of benign traces that played no part in training, highest first.
+  std::vector<double> benign_scores{};
+
+  // A fresh benign trace scores above this at no more than the rate, on average. If the rate is below lowest_rate(),
+  // it is the highest score.
+  double threshold(double false_alarm_rate) const;
+  double lowest_rate() const { return 1.0 / (benign_scores.size() + 1); }
+};
+
+// Where a detector came from.
+struct Origin {
+  std::string sidelight_version;
+  // Without its folder.
+  std::string trace_file;
+  // Empty for measured traces.
+  std::string simulation;
+  // "default", "uniguard" or "custom".
+  std::string preset;
+  std::size_t training_traces = 0;
+  std::size_t validation_traces = 0;
+  std::size_t flat_traces = 0;
+  double validation_balanced_accuracy = 0;
+  std::uint64_t seed = 0;
+  int threads = 1;
+  // Of every trace that was used, in rising order, so that a test can leave them out.
+  std::vector<std::uint64_t> fingerprints{};
+};
+
+struct Detector {
+  Classes classes;
+  std::size_t samples = 0;
+  std::size_t ripple = 1;
+  std::vector<Judge> judges{};
+  std::vector<Specialist> specialists{};
+  // For traces that no specialist recognises, and for the others.
+  Panel strangers{};
+  Panel enrolled{};
+  double false_alarm_rate = 0.01;
+  Origin origin{};
+
+  // At most, for one trace.
+  double flops() const;
+};
+
+}  // namespace sidelight::guard

@@ -1,0 +1,216 @@
+#include "sidelight/guard/enrolment.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "sidelight/core/parallel.hpp"
+#include "sidelight/core/text.hpp"
+#include "sidelight/guard/scores.hpp"
+#include "sidelight/guard/views/ripple.hpp"
+#include "sidelight/traces/each_trace.hpp"
+
+namespace sidelight::guard {
+namespace {
+
+// The ridge's cost grows with the cube of this, and with more traces the networks do better.
+constexpr std::size_t most_ridge_traces = 3000;
+constexpr std::size_t fewest_for_specialist = 50;
+
+// Trains one kind of judge after another on the same traces.
+class Academy {
+ public:
+  Academy(const EnrolmentOptions& options, std::size_t ripple, const Runtime& runtime)
+      : options_(options), ripple_(ripple), runtime_(runtime) {}
+
+  Candidate paper(const Syllabus& traces, const PaperOptions& paper) const {
+    const std::size_t samples = traces.training.rows.samples();
+    const std::size_t steps = paper.steps.value_or(paper.window ? samples / *paper.window
+                                                                : std::min<std::size_t>(samples / Blocks::rows, 1000));
+    const Blocks view{paper.window.value_or(divide_up(samples, std::max<std::size_t>(steps, 1))), steps};
+    if (view.window > samples || view.window < Blocks::rows || steps > samples) {
+      throw Error(
+          traces.training.rows.file(),
+          fmt::format(
+              "its traces of {} cannot make {} of {}; lower --steps or --window, and keep at least 3 in a block",
+              counted(samples, "sample"), counted(std::max<std::size_t>(steps, 1), "block"), with_commas(view.window)));
+    }
+    const nn::TrainingOptions own{.epochs = 100, .batch_size = 64, .learning_rate = 1e-3, .weight_decay = 0.01};
+    return train_network(view, features(view, traces), Standardisation::scaling(view.shape().size()),
+                         paper.resolved_network(), adjusted(own), runtime_);
+  }
+
+  Candidate envelope(const Syllabus& traces) const {
+    const Envelope view = Envelope::fit(traces.training.rows, ripple_, runtime_);
+    const Syllabus seen = features(view, traces);
+    const nn::TrainingOptions own{
+        .epochs = epochs_for(traces, 10, 64), .batch_size = 64, .learning_rate = 4e-3, .weight_decay = 0.05};
+    return train_network(view, seen, standardisation_of(seen),
+                         nn::parse_network("conv(48,3) relu batchnorm conv(48,3) relu batchnorm avgpool(2) conv(48,3) "
+                                           "relu batchnorm dropout(0.2) dense(128) gelu"),
+                         adjusted(own), runtime_);
+  }
+
+  Candidate shapes(const Syllabus& traces) const {
+    const Shapes view = Shapes::fit(traces.training.rows, options_.seed, runtime_);
+    return train_ridge(view, features(view, traces), runtime_);
+  }
+
+  Candidate residual(const Syllabus& traces, const Template* pattern) const {
+    const TraceSet some = spread_sample(traces.training.rows, Residual::most_traces);
+    std::vector<std::optional<std::ptrdiff_t>> shifts;
+    const auto source = [&](const auto& task) { each_sight(some, ripple_, pattern, shifts, runtime_, task); };
+    View view = Residual::fit(source, some.size(), some.samples(), options_.seed, runtime_.threads);
+    const Syllabus seen = features(view, traces, pattern);
+    // Halfway to equal variances: the weak directions hold the triggers, but also most of the noise.
+    const Standardisation equal = standardisation_of(seen);
+    std::vector<double> scale = equal.scale();
+    double mean_deviation = 0;
+    for (const double own : scale) mean_deviation += own > 0 ? 1 / own / scale.size() : 0;
+    for (double& own : scale) own = own > 0 ? std::sqrt(own / mean_deviation) : 0;
+    const nn::TrainingOptions own{
+        .epochs = epochs_for(traces, 40, 64), .batch_size = 64, .learning_rate = 3e-3, .weight_decay = 0.3};
+    return train_network(std::move(view), seen, {equal.mean(), scale},
+                         nn::parse_network("dropout(0.15) dense(256) gelu dropout(0.3)"), adjusted(own), runtime_);
+  }
+
+ private:
+  Syllabus features(const View& view, const Syllabus& traces, const Template* pattern = nullptr) const {
+    return seen_through(view, traces, ripple_, pattern, runtime_);
+  }
+
+  Standardisation standardisation_of(const Syllabus& seen) const {
+    TraceStream stream(seen.training.rows, std::size_t{8} << 20U, runtime_);
+    return Standardisation::fit(stream, runtime_);
+  }
+
+  // A small set needs more epochs to make enough steps.
+  static std::size_t epochs_for(const Syllabus& traces, std::size_t usual, std::size_t batch_size) {
+    return std::clamp<std::size_t>(600 * batch_size / traces.training.rows.size(), usual, 200);
+  }
+
+  nn::TrainingOptions adjusted(nn::TrainingOptions own) const {
+    own.epochs = options_.epochs.value_or(own.epochs);
+    own.batch_size = options_.batch_size.value_or(own.batch_size);
+    if (options_.learning_rate) own.learning_rate = options_.learning_rate;
+    own.schedule = nn::Schedule::one_cycle;
+    own.average_weights = false;
+    own.seed = options_.seed;
+    return own;
+  }
+
+  const EnrolmentOptions& options_;
+  std::size_t ripple_;
+  const Runtime& runtime_;
+};
+
+std::vector<std::vector<std::uint32_t>> by_victim(std::span<const std::uint32_t> victim_of, std::size_t victims) {
+  std::vector<std::vector<std::uint32_t>> indexes(victims);
+  for (std::uint32_t i = 0; i < victim_of.size(); ++i) indexes[victim_of[i]].push_back(i);
+  return indexes;
+}
+
+// Adds a specialist for each victim whose traces can be aligned. Returns their evidence on each validation trace, which
+// is empty where its victim has none.
+Evidence add_specialists(Detector& detector, const Syllabus& traces, const Victims& victims,
+                         const EnrolmentOptions& options, const Runtime& runtime) {
+  const std::size_t count = victims.names.size();
+  const auto training = by_victim(victims.of_training, count);
+  const auto validation = by_victim(victims.of_validation, count);
+  const Runtime alone{.memory = runtime.memory / runtime.threads, .stop_requested = runtime.stop_requested};
+  const bool side_by_side = count > 1 && std::cmp_greater_equal(count, runtime.threads);
+  const Runtime& own_runtime = side_by_side ? alone : runtime;
+  std::vector<std::optional<Specialist>> specialists(count);
+  Evidence evidence(victims.of_validation.size());
+  std::atomic<std::size_t> done = 0;
+  parallel_for(side_by_side ? runtime.threads : 1, count, [&](std::size_t v) {
+    if (side_by_side) runtime.progress("Enrolling victims", done++, count);
+    if (training[v].size() < fewest_for_specialist || validation[v].empty()) return;
+    const Syllabus own{traces.classes, traces.training.select(training[v]), traces.validation.select(validation[v])};
+    std::optional<Template> pattern = Template::fit(own.training.rows, detector.ripple, own_runtime);
+    if (!pattern) return;
+    Candidate candidate = Academy(options, detector.ripple, own_runtime).residual(own, &*pattern);
+    for (std::size_t i = 0; i < validation[v].size(); ++i)
+      evidence[validation[v][i]] = std::move(candidate.evidence[i]);
+    specialists[v].emplace(victims.names[v], std::move(*pattern), std::move(candidate.judge));
+  });
+  for (std::optional<Specialist>& specialist : specialists) {
+    if (specialist) detector.specialists.push_back(std::move(*specialist));
+  }
+  return evidence;
+}
+
+// Sets the weights of both panels, and keeps the judges that either hears.
+void seat(Detector& detector, std::vector<Candidate> candidates, const Evidence& of_specialists,
+          const Syllabus& traces) {
+  const Classes& classes = traces.classes;
+  Hearing all{{}, classes.starting_odds(), classes.benign.has_value()};
+  Hearing enrolled = all;
+  std::vector<Evidence> on_all;
+  std::vector<Evidence> on_enrolled(candidates.size() + 1);
+  for (std::size_t i = 0; i < traces.validation.groups.size(); ++i) {
+    all.classes.push_back(classes.of_group[traces.validation.groups[i]]);
+    if (of_specialists.empty() || of_specialists[i].empty()) continue;
+    enrolled.classes.push_back(all.classes.back());
+    for (std::size_t j = 0; j < candidates.size(); ++j) on_enrolled[j].push_back(candidates[j].evidence[i]);
+    on_enrolled.back().push_back(of_specialists[i]);
+  }
+  on_all.reserve(candidates.size());
+  for (Candidate& candidate : candidates) on_all.push_back(std::move(candidate.evidence));
+  const std::vector<double> for_strangers = weigh_judges(on_all, all);
+  std::vector<double> for_enrolled(candidates.size() + 1);
+  if (!enrolled.classes.empty()) for_enrolled = weigh_judges(on_enrolled, enrolled);
+  if (for_enrolled.back() == 0) {
+    detector.specialists.clear();
+    std::ranges::fill(for_enrolled, 0);
+  }
+  Confusion confusion(classes.names);
+  for (std::size_t i = 0, known = 0; i < all.classes.size(); ++i) {
+    const bool recognised = !detector.specialists.empty() && !of_specialists[i].empty();
+    const std::vector<double> odds =
+        recognised ? add_up(on_enrolled, for_enrolled, known++, enrolled) : add_up(on_all, for_strangers, i, all);
+    confusion.add(all.classes[i], std::ranges::max_element(odds) - odds.begin());
+  }
+  detector.origin.validation_balanced_accuracy = confusion.balanced_accuracy();
+  for (std::size_t j = 0; j < candidates.size(); ++j) {
+    if (for_strangers[j] + for_enrolled[j] == 0) continue;
+    detector.judges.push_back(std::move(candidates[j].judge));
+    detector.strangers.weights.push_back(for_strangers[j]);
+    detector.enrolled.weights.push_back(for_enrolled[j]);
+  }
+  detector.strangers.weights.push_back(0);
+  detector.enrolled.weights.push_back(for_enrolled.back());
+}
+
+}  // namespace
+
+nn::Network PaperOptions::resolved_network() const {
+  if (network) return *network;
+  std::string text = fmt::format("conv2d(32,3,1) conv({},1)", units);
+  for (std::size_t layer = 0; layer < layers; ++layer)
+    text += fmt::format(" layernorm gelu bigru({}) dropout(0.3)", units);
+  return nn::parse_network(text + fmt::format(" conv({},1) gelu dropout(0.3) avgpool", units));
+}
+
+Detector enrol(const Syllabus& traces, const Victims& victims, const EnrolmentOptions& options,
+               const Runtime& runtime) {
+  const TraceSet& training = traces.training.rows;
+  Detector detector{traces.classes, training.samples(), options.paper ? 1 : find_ripple(training, runtime)};
+  const Academy academy(options, detector.ripple, runtime);
+  std::vector<Candidate> candidates;
+  Evidence of_specialists;
+  if (options.paper) {
+    candidates.push_back(academy.paper(traces, *options.paper));
+  } else {
+    of_specialists = add_specialists(detector, traces, victims, options, runtime);
+    // Traces that show no start may still have been triggered.
+    if (detector.specialists.empty()) candidates.push_back(academy.residual(traces, nullptr));
+    candidates.push_back(academy.envelope(traces));
+    if (training.size() + traces.validation.rows.size() <= most_ridge_traces)
+      candidates.push_back(academy.shapes(traces));
+  }
+  seat(detector, std::move(candidates), of_specialists, traces);
+  return detector;
+}
+
+}  // namespace sidelight::guard

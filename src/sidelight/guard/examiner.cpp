@@ -1,0 +1,107 @@
+#include "sidelight/guard/examiner.hpp"
+
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+#include "sidelight/guard/views/ripple.hpp"
+#include "sidelight/nn/relevance.hpp"
+#include "sidelight/traces/each_trace.hpp"
+
+namespace sidelight::guard {
+
+double Finding::score_against(std::size_t benign) const {
+  if (flat) return std::numeric_limits<double>::max();
+  const double largest = std::ranges::max(odds);
+  double others = 1e-300;
+  for (std::size_t c = 0; c < odds.size(); ++c) others += c == benign ? 0 : std::exp(odds[c] - largest);
+  return std::log(others) + largest - odds[benign];
+}
+
+Examiner::Reader::Reader(const Judge& judge, const Classes& classes)
+    : features(shape_of(judge.view).size()), engine(judge.plan(classes), judge.trained.parameters, {.batch_size = 1}) {}
+
+Examiner::Examiner(const Detector& detector)
+    : detector_(detector), fourier_(detector.samples), clean_(detector.samples) {}
+
+Finding Examiner::examine(std::span<const float> trace, bool as_stranger) {
+  remove_ripple(trace, detector_.ripple, clean_);
+  sight_ = {trace, clean_};
+  Finding finding{detector_.classes.starting_odds(), as_stranger ? std::nullopt : recognise(), is_flat(trace)};
+  const Panel& panel = finding.specialist ? detector_.enrolled : detector_.strangers;
+  heard_.clear();
+  for (std::size_t i = 0; i < detector_.judges.size(); ++i) {
+    if (panel.weights[i] > 0) heard_.emplace_back(&detector_.judges[i], panel.weights[i]);
+  }
+  if (finding.specialist) heard_.emplace_back(&detector_.specialists[*finding.specialist].judge, panel.weights.back());
+
+  for (const auto& [judge, weight] : heard_) {
+    Reader& reader = readers_.try_emplace(judge, *judge, detector_.classes).first->second;
+    look(judge->view, sight_, reader.features);
+    reader.logits = reader.engine.logits({rows_of(reader.features, reader.features.size()), judge->standardisation});
+    const std::vector<double> evidence = detector_.classes.evidence(reader.logits);
+    for (std::size_t c = 0; c < evidence.size(); ++c) finding.odds[c] += weight * evidence[c];
+  }
+  return finding;
+}
+
+std::optional<std::size_t> Examiner::recognise() {
+  const std::vector<Specialist>& specialists = detector_.specialists;
+  if (specialists.empty()) return std::nullopt;
+  const Spectrum spectrum = fourier_.forward(clean_);
+  const std::vector<float> timbre = specialists.size() > 1 ? timbre_of(spectrum) : specialists.front().pattern.timbre;
+  std::vector<std::pair<float, std::size_t>> nearest;
+  for (const Specialist& specialist : specialists) {
+    const auto squared_difference = [](float a, float b) { return (a - b) * (a - b); };
+    nearest.emplace_back(std::transform_reduce(timbre.begin(), timbre.end(), specialist.pattern.timbre.begin(), 0.0F,
+                                               std::plus(), squared_difference),
+                         nearest.size());
+  }
+  std::ranges::sort(nearest);
+  std::optional<std::size_t> best;
+  float best_ratio = 0;
+  for (const auto& [distance, index] : std::span(nearest).first(std::min(nearest.size(), templates_tried))) {
+    const Template& pattern = specialists[index].pattern;
+    const auto [shift, strength] = pattern.find(spectrum, fourier_);
+    if (strength < pattern.least_match || strength / pattern.least_match <= best_ratio) continue;
+    best = index;
+    best_ratio = strength / pattern.least_match;
+    sight_.shift = shift;
+  }
+  return best;
+}
+
+std::vector<float> Examiner::relevance(std::size_t of_class) {
+  const std::vector<std::uint8_t>& of_group = detector_.classes.of_group;
+  std::vector<float> total(detector_.samples);
+  for (const auto& [judge, weight] : heard_) {
+    Reader& reader = readers_.at(judge);
+    // A class is as likely as its likeliest group, nearly.
+    std::optional<std::size_t> best;
+    for (std::size_t group = 0; group < of_group.size(); ++group) {
+      if (of_group[group] == of_class && (!best || reader.logits[group] > reader.logits[*best])) best = group;
+    }
+    const nn::Sensitivity sensitivity =
+        reader.engine.trace_back(nn::contrast(best.value_or(0), of_group.size(), weight), nn::Depth::last_convolution);
+    std::visit([&](const auto& view) { view.attribute(sight_, sensitivity, total); }, judge->view);
+  }
+  return total;
+}
+
+std::vector<Finding> examine(const Detector& detector, const TraceSet& traces, const Runtime& runtime,
+                             bool as_strangers) {
+  std::vector<Examiner> examiners;
+  examiners.reserve(runtime.threads);
+  for (int thread = 0; thread < runtime.threads; ++thread) examiners.emplace_back(detector);
+  std::vector<Finding> findings(traces.size());
+  each_trace(traces, runtime, "Examining", [&](std::size_t worker, std::size_t index, std::span<const float> trace) {
+    findings[index] = examiners[worker].examine(trace, as_strangers);
+  });
+  return findings;
+}
+
+bool is_flat(std::span<const float> trace) {
+  return std::ranges::adjacent_find(trace, std::not_equal_to()) == trace.end();
+}
+
+}  // namespace sidelight::guard

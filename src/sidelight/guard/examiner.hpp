@@ -1,0 +1,61 @@
+#pragma once
+
+#include <map>
+
+#include "sidelight/guard/detector.hpp"
+
+namespace sidelight::guard {
+
+// Of the enrolled victims, so many whose timbre is nearest are tried.
+inline constexpr std::size_t templates_tried = 3;
+
+struct Finding {
+  // Logs of the odds of each class, up to a constant.
+  std::vector<double> odds;
+  // The specialist that recognised the trace.
+  std::optional<std::size_t> specialist{};
+  // One value from end to end, as from a dead sensor.
+  bool flat = false;
+
+  std::size_t likeliest() const { return std::ranges::max_element(odds) - odds.begin(); }
+  // The log-odds against a class. A flat trace scores above any threshold.
+  double score_against(std::size_t benign) const;
+};
+
+// Runs a detector on one trace at a time. One thread may use it, and the detector must outlive it.
+class Examiner {
+ public:
+  explicit Examiner(const Detector& detector);
+
+  // With `as_stranger`, no specialist is asked.
+  Finding examine(std::span<const float> trace, bool as_stranger = false);
+
+  // For each sample, how much it spoke for a class in the trace that was examined last, which must still be there.
+  std::vector<float> relevance(std::size_t of_class);
+
+ private:
+  struct Reader {
+    Reader(const Judge& judge, const Classes& classes);
+    std::vector<float> features;
+    nn::cpu::Engine engine;
+    std::span<const float> logits;
+  };
+
+  std::optional<std::size_t> recognise();
+
+  const Detector& detector_;
+  Fourier fourier_;
+  std::vector<float> clean_;
+  std::map<const Judge*, Reader> readers_;
+  // Of the last trace.
+  Sight sight_;
+  std::vector<std::pair<const Judge*, double>> heard_;
+};
+
+// A finding for every trace.
+std::vector<Finding> examine(const Detector& detector, const TraceSet& traces, const Runtime& runtime,
+                             bool as_strangers = false);
+
+bool is_flat(std::span<const float> trace);
+
+}  // namespace sidelight::guard

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "sidelight/guard/detector.hpp"
+#include "sidelight/guard/weighing.hpp"
+
+namespace sidelight::guard {
+
+// Traces, or a view's features of them, each with its group.
+struct Examples {
+  TraceSet rows;
+  std::vector<std::uint8_t> groups;
+
+  // `indexes` must increase.
+  Examples select(std::span<const std::uint32_t> indexes) const;
+};
+
+// A judge, and its evidence on each validation trace.
+struct Candidate {
+  Judge judge;
+  Evidence evidence;
+};
+
+struct Syllabus {
+  const Classes& classes;
+  Examples training;
+  Examples validation;
+};
+
+// Replaces the traces by what a view sees in them, aligned to `pattern` if there is one.
+Syllabus seen_through(const View& view, const Syllabus& traces, std::size_t ripple, const Template* pattern,
+                      const Runtime& runtime);
+
+// Calls task(index, sight) for each trace, from any thread. Shifts that are not yet known are found and kept.
+void each_sight(const TraceSet& traces, std::size_t ripple, const Template* pattern,
+                std::vector<std::optional<std::ptrdiff_t>>& shifts, const Runtime& runtime,
+                const std::function<void(std::size_t, const Sight&)>& task);
+
+Candidate train_network(View view, const Syllabus& features, Standardisation standardisation,
+                        const nn::Network& network, const nn::TrainingOptions& options, const Runtime& runtime);
+
+// A linear judge. It learns from the validation traces too, and gives for each the evidence of a fit without it.
+Candidate train_ridge(View view, const Syllabus& features, const Runtime& runtime);
+
+}  // namespace sidelight::guard

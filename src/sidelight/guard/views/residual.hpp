@@ -1,0 +1,27 @@
+#pragma once
+
+#include "sidelight/guard/views/sight.hpp"
+
+namespace sidelight::guard {
+
+// How an aligned trace differs from its victim's mean trace, at full resolution, along the directions in which that
+// victim's traces differ most. The first layer reads each pixel dozens of times, and these directions add those up.
+struct Residual {
+  // The places in the template that vary most, in rising order.
+  std::vector<std::uint32_t> samples;
+  std::vector<float> mean;
+  // [component][sample]
+  std::vector<float> components;
+
+  // Calls task(index, sight) for each of `count` aligned traces, from any thread.
+  using Source = std::function<void(const std::function<void(std::size_t, const Sight&)>& task)>;
+  static Residual fit(const Source& traces, std::size_t count, std::size_t length, std::uint64_t seed, int threads);
+  // More traces than this add little to the directions.
+  static constexpr std::size_t most_traces = 2048;
+
+  nn::Shape shape() const { return {1, components.size() / samples.size()}; }
+  void look(const Sight& sight, std::span<float> out) const;
+  void attribute(const Sight& sight, const nn::Sensitivity& sensitivity, std::span<float> relevance) const;
+};
+
+}  // namespace sidelight::guard

@@ -1,0 +1,52 @@
+#include "sidelight/numeric/matrix.hpp"
+
+#include <dnnl.h>
+#include <omp.h>
+
+#include <Eigen/Eigenvalues>
+#include <new>
+
+#include "sidelight/core/random.hpp"
+
+namespace sidelight {
+namespace {
+
+// Orthonormal rows with the same span, in falling order of their share in it. Those lost in rounding are dropped.
+Matrix orthonormal(const Matrix& rows, int threads) {
+  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(
+      product(rows, rows, Transpose::second, threads).cast<double>());
+  const Eigen::VectorXd& values = solver.eigenvalues();
+  const Eigen::Index kept = std::max<Eigen::Index>((values.array() > 1e-6 * values.maxCoeff()).count(), 1);
+  const Eigen::VectorXd scales = values.tail(kept).cwiseMax(1e-60).cwiseSqrt().cwiseInverse();
+  const Matrix mixes =
+      (solver.eigenvectors().rightCols(kept) * scales.asDiagonal()).transpose().colwise().reverse().cast<float>();
+  return product(mixes, rows, Transpose::neither, threads);
+}
+
+}  // namespace
+
+Matrix product(const Matrix& first, const Matrix& second, Transpose transpose, int threads) {
+  const bool turn_second = transpose == Transpose::second;
+  Matrix result(first.rows(), turn_second ? second.rows() : second.cols());
+  const int threads_before = omp_get_max_threads();
+  omp_set_num_threads(threads);
+  const dnnl_status_t status =
+      dnnl_sgemm('N', turn_second ? 'T' : 'N', result.rows(), result.cols(), first.cols(), 1, first.data(),
+                 first.cols(), second.data(), second.cols(), 0, result.data(), result.cols());
+  omp_set_num_threads(threads_before);
+  if (status != dnnl_success) throw std::bad_alloc();
+  return result;
+}
+
+Matrix principal_components(const Matrix& rows, std::size_t count, std::uint64_t seed, int threads) {
+  constexpr int iterations = 2;
+  Random random(seed, Stream::features);
+  Matrix mixes = Matrix::NullaryExpr(count, rows.rows(), [&] { return static_cast<float>(random.uniform(-1, 1)); });
+  for (int iteration = 0;; ++iteration) {
+    Matrix directions = orthonormal(product(mixes, rows, Transpose::neither, threads), threads);
+    if (iteration == iterations) return directions;
+    mixes = orthonormal(product(directions, rows, Transpose::second, threads), threads);
+  }
+}
+
+}  // namespace sidelight

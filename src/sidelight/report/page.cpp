@@ -1,0 +1,69 @@
+#include "sidelight/report/page.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <inja/inja.hpp>
+
+#include "sidelight/core/atomic_file.hpp"
+#include "sidelight/core/text.hpp"
+#include "sidelight/core/version.hpp"
+#include "sidelight/numeric/instruction_set.hpp"
+#include "sidelight/report/assets.hpp"
+
+namespace sidelight {
+namespace {
+
+// JSON that cannot end its script element, whatever a file was called.
+std::string script_safe(const Json& document) {
+  std::string safe;
+  for (const char c : to_text(document)) safe += c == '<' ? std::string_view("\\u003c") : std::string_view(&c, 1);
+  return safe;
+}
+
+std::string html_of(const Json& document, const Page& page) {
+  inja::Environment templates;
+  templates.set_html_autoescape(true);
+  // By way of text, which makes every name valid UTF-8.
+  const std::string body = templates.render(page.layout, inja::json::parse(to_text(page.values)));
+  const std::size_t head_end = body.find("</head>");
+  return fmt::format(
+      "{}<style>\n{}</style>\n{}<script type=\"application/json\" "
+      "id=\"result\">{}</script>\n<script>{}</script>\n<script>\n{}\n{}</script>\n",
+      body.substr(0, head_end), assets::style(), body.substr(head_end), script_safe(document), assets::plotly(),
+      assets::plot_script(), page.script);
+}
+
+}  // namespace
+
+void write_report(const std::filesystem::path& path, const Json& document, const Page& page,
+                  const std::function<TextTable()>& csv) {
+  const std::string extension = lower_case(path.extension().string());
+  if (extension == ".json") return write_atomically(path, to_text(document) + "\n");
+  if (extension != ".csv") return write_atomically(path, html_of(document, page));
+  std::string text;
+  for (const std::vector<std::string>& row : csv()) text += fmt::format("{}\n", fmt::join(row, ","));
+  write_atomically(path, text);
+}
+
+std::string inert_cell(std::string_view text) {
+  const bool like_formula = !text.empty() && std::string_view("=+-@\t\r").find(text.front()) != std::string_view::npos;
+  std::string cell = like_formula ? "\"'" : "\"";
+  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
+  return cell + '"';
+}
+
+Json document_of(const RunRecord& run) {
+  return {{"command", run.command},
+          {"sidelight_version", version},
+          {"threads", run.threads},
+          {"memory_mb", run.memory >> 20U},
+          {"kernels", instruction_set_names.of(instruction_set())}};
+}
+
+std::string describe(const RunRecord& run) {
+  return fmt::format("Sidelight {}, {}, {} kernels, {} MB for traces", version, counted(run.threads, "thread"),
+                     instruction_set_names.of(instruction_set()), run.memory >> 20U);
+}
+
+}  // namespace sidelight

@@ -1,0 +1,132 @@
+#include "sidelight/workflow/explain.hpp"
+
+#include <fmt/format.h>
+
+#include "sidelight/core/parallel.hpp"
+#include "sidelight/core/text.hpp"
+#include "sidelight/guard/examiner.hpp"
+#include "sidelight/model/detector_file.hpp"
+#include "sidelight/model/model_file.hpp"
+#include "sidelight/nn/relevance.hpp"
+#include "sidelight/traces/each_trace.hpp"
+#include "sidelight/traces/formats/hdf5_reader.hpp"
+#include "sidelight/workflow/guard/test.hpp"
+
+namespace sidelight {
+namespace {
+
+constexpr std::size_t most_points = 1000;
+constexpr std::size_t traces_for_class = 50;
+constexpr std::size_t traces_for_byte = 500;
+
+std::vector<double> block_means(std::span<const float> values, std::size_t block) {
+  std::vector<double> means;
+  for (std::size_t at = 0; at < values.size(); at += block) {
+    const auto own = values.subspan(at, std::min(block, values.size() - at));
+    means.push_back(std::accumulate(own.begin(), own.end(), 0.0) / own.size());
+  }
+  return means;
+}
+
+void scale_to_one(std::vector<double>& values) {
+  const double largest = std::ranges::max(values);
+  for (double& value : values) value = largest > 0 ? value / largest : 0;
+}
+
+// What a model made of one trace.
+struct Reading {
+  std::vector<float> relevance;
+  bool recognised = true;
+};
+
+// Draws the first trace that the model recognises, and averages over all. Only evidence in favour is kept.
+template <typename Read>
+Heat heat_of(std::string name, const TraceSet& traces, std::size_t block, const Runtime& runtime, Read read) {
+  Runtime in_order = runtime;
+  in_order.threads = 1;
+  Heat heat{std::move(name), 0, {}, {}, std::vector<double>(divide_up(traces.samples(), block)), traces.size(), false};
+  each_trace(traces, in_order, "Explaining", [&](std::size_t, std::size_t index, std::span<const float> trace) {
+    const Reading reading = read(trace);
+    std::vector<double> relevance = block_means(reading.relevance, block);
+    for (double& value : relevance) value = std::max(value, 0.0);
+    std::ranges::transform(heat.mean_relevance, relevance, heat.mean_relevance.begin(), std::plus());
+    if (index > 0 && (heat.recognised || !reading.recognised)) return;
+    heat.trace = traces.position(index);
+    heat.curve = block_means(trace, block);
+    heat.relevance = std::move(relevance);
+    heat.recognised = reading.recognised;
+  });
+  scale_to_one(heat.relevance);
+  scale_to_one(heat.mean_relevance);
+  return heat;
+}
+
+// A whole number of the ripple's periods, so that the curve does not show it.
+std::size_t block_for(std::size_t samples, std::size_t ripple) {
+  return divide_up(samples, most_points * ripple) * ripple;
+}
+
+Explanation explain_detector(const guard::Detector& detector, const LabelledInput& input, const Runtime& runtime) {
+  const LabelledTraces data(input, Purpose::test);
+  check_length(data.traces, detector.samples);
+  std::vector<std::string> names = detector.classes.names;
+  const std::vector<std::size_t> class_of = match_classes(data, data.chosen, names);
+  Explanation explanation{data.traces.file(), !data.simulation.empty() || !detector.origin.simulation.empty(), true,
+                          block_for(detector.samples, detector.ripple)};
+  guard::Examiner examiner(detector);
+  for (std::size_t c = 0; c < detector.classes.count(); ++c) {
+    std::vector<std::uint32_t> own;
+    std::ranges::copy_if(data.chosen, std::back_inserter(own),
+                         [&](std::uint32_t trace) { return class_of[data.labels.of_trace[trace]] == c; });
+    if (own.empty()) continue;
+    explanation.heats.push_back(heat_of(names[c], spread_sample(data.traces.select(own), traces_for_class),
+                                        explanation.block, runtime, [&](std::span<const float> trace) {
+                                          const bool recognised = examiner.examine(trace).likeliest() == c;
+                                          return Reading{examiner.relevance(c), recognised};
+                                        }));
+  }
+  return explanation;
+}
+
+// Each trace is explained for the label that the network favours most above its natural frequency, which needs no key.
+Explanation explain_model(const Model& model, const LabelledInput& input, const Runtime& runtime) {
+  if (!input.labels.empty() || !input.leave_out.empty())
+    throw UsageError("an AES model needs no labels; drop --labels and --leave-out");
+  const TraceFile file = open_traces(input.file);
+  const TraceSet traces = spread_sample(file.attack_traces.value_or(file.traces), traces_for_byte);
+  check_length(traces, model.samples());
+  Explanation explanation{traces.file(), !file.simulation.empty() || !model.provenance.simulation.empty(), false,
+                          block_for(model.samples(), 1)};
+  for (const Predictor& predictor : model.predictors) {
+    nn::cpu::Engine engine(predictor.plan(), predictor.trained.parameters, {.batch_size = 1});
+    const std::vector<double> prior = predictor.target.natural_prior();
+    explanation.heats.push_back(
+        heat_of(fmt::format("byte {}", predictor.target.byte), traces, explanation.block, runtime,
+                [&](std::span<const float> trace) {
+                  std::vector<double> gains(prior.size());
+                  std::ranges::transform(
+                      engine.logits({rows_of(trace, trace.size()), predictor.standardisation}), prior, gains.begin(),
+                      [](float logit, double share) { return share > 0 ? logit - std::log(share) : -HUGE_VAL; });
+                  const std::vector<float> gradient =
+                      nn::contrast(std::ranges::max_element(gains) - gains.begin(), gains.size());
+                  Reading reading{std::vector<float>(trace.size())};
+                  nn::spread_evenly(nn::class_activation(engine.trace_back(gradient, nn::Depth::last_convolution)),
+                                    reading.relevance);
+                  return reading;
+                }));
+  }
+  return explanation;
+}
+
+}  // namespace
+
+std::size_t Explanation::peak_sample(const Heat& heat) const {
+  return (std::ranges::max_element(heat.mean_relevance) - heat.mean_relevance.begin()) * block + block / 2;
+}
+
+Explanation explain(const std::filesystem::path& model, const LabelledInput& input, const Runtime& runtime) {
+  if (sidelight_kind(model) == "model") return explain_model(load_model(model), input, runtime);
+  return explain_detector(load_detector(model), input, runtime);
+}
+
+}  // namespace sidelight

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "sidelight/core/runtime.hpp"
+#include "sidelight/guard/threats.hpp"
+#include "sidelight/traces/categories.hpp"
+#include "sidelight/traces/trace_file.hpp"
+
+namespace sidelight {
+
+struct LabelledInput {
+  std::filesystem::path file{};
+  // Replaces the labels in the file.
+  std::filesystem::path labels{};
+  // Classes, and methods or the first words of methods, whose traces are not used.
+  std::vector<std::string> leave_out{};
+};
+
+enum class Purpose { training, test };
+
+// A file's traces with what it says of each. Only the label is required.
+struct LabelledTraces {
+  // Of a file with two groups, the first is for training and the second for tests.
+  LabelledTraces(const LabelledInput& input, Purpose purpose);
+
+  TraceSet traces;
+  std::string simulation;
+  Categories labels;
+  std::optional<Categories> methods;
+  // Traces that share a source are never parted by a split.
+  std::optional<Categories> sources;
+  std::optional<Categories> victims;
+  // Both empty unless the file says.
+  std::vector<guard::Split> splits;
+  std::vector<bool> worked;
+  // Those that serve the purpose and were not left out, in rising order.
+  std::vector<std::uint32_t> chosen;
+
+ private:
+  LabelledTraces(const TraceFile& file, const LabelledInput& input, Purpose purpose);
+};
+
+// What one pass tells of a trace.
+struct Glance {
+  // The same in any file or number type.
+  std::uint64_t fingerprint;
+  bool flat;
+};
+
+std::vector<Glance> glance_at(const TraceSet& traces, const Runtime& runtime);
+
+}  // namespace sidelight

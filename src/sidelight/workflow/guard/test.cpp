@@ -1,0 +1,152 @@
+#include "sidelight/workflow/guard/test.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "sidelight/core/text.hpp"
+#include "sidelight/guard/examiner.hpp"
+#include "sidelight/workflow/guard/train.hpp"
+
+namespace sidelight {
+namespace {
+
+using namespace guard;
+
+// More than this would be a list of traces, not of methods.
+constexpr std::size_t most_methods = 256;
+constexpr std::size_t most_classes = 512;
+
+// Scores less the threshold, gathered for each row of the table. The keys sort as it is shown.
+class Tally {
+ public:
+  void add(std::size_t truth, const std::string& method, bool held_out, std::optional<bool> worked, bool benign,
+           double margin) {
+    const auto add_to = [&](std::size_t place, bool own_held_out, const std::string& own_method) {
+      margins_[{own_held_out, place, own_method, Outcome::all}].push_back(margin);
+      if (worked && !benign)
+        margins_[{own_held_out, place, own_method, *worked ? Outcome::worked : Outcome::failed}].push_back(margin);
+    };
+    if (!benign && !held_out) add_to(0, false, {});
+    if (!held_out || method.empty()) add_to(truth + 1, held_out, {});
+    if (!method.empty()) add_to(truth + 1, held_out, method);
+  }
+
+  std::vector<Detection> rows(const std::vector<std::string>& classes, std::size_t benign) {
+    for (auto& [key, margins] : margins_) std::ranges::sort(margins, std::greater());
+    const auto found = margins_.find({false, benign + 1, {}, Outcome::all});
+    const std::span<const double> of_benign = found == margins_.end() ? std::span<const double>() : found->second;
+    std::vector<Detection> rows;
+    for (const auto& [key, margins] : margins_) {
+      const auto& [held_out, place, method, outcome] = key;
+      const double alarms = std::ranges::count_if(margins, [](double margin) { return margin > 0; });
+      Detection& row = rows.emplace_back(Detection{place == 0 ? "" : classes[place - 1], method, outcome,
+                                                   place == benign + 1, held_out, margins.size(),
+                                                   wilson_interval(alarms / margins.size(), margins.size())});
+      if (row.benign || of_benign.empty()) continue;
+      const Roc& roc = row.roc.emplace(of_benign, margins);
+      if (of_benign.size() * quoted_false_alarms >= 1) row.at_quoted_rate = roc.detection_at(quoted_false_alarms);
+    }
+    return rows;
+  }
+
+ private:
+  std::map<std::tuple<bool, std::size_t, std::string, Outcome>, std::vector<double>> margins_;
+};
+
+// The traces for a test that the detector has never seen.
+std::vector<std::uint32_t> fresh_traces(const Detector& detector, const LabelledTraces& data, const Runtime& runtime) {
+  check_length(data.traces, detector.samples);
+  const std::vector<Glance> glances = glance_at(data.traces.select(data.chosen), runtime);
+  std::vector<std::uint32_t> fresh;
+  bool any_sound = false;
+  for (std::size_t i = 0; i < glances.size(); ++i) {
+    if (std::ranges::binary_search(detector.origin.fingerprints, glances[i].fingerprint)) continue;
+    fresh.push_back(data.chosen[i]);
+    any_sound |= !glances[i].flat;
+  }
+  if (!any_sound && fresh.size() < glances.size()) {
+    throw Error(data.traces.file(),
+                "holds only traces that the detector was trained on; test it on others, or train it again with "
+                "--test-share 0.2");
+  }
+  return fresh;
+}
+
+}  // namespace
+
+void check_length(const TraceSet& traces, std::size_t samples) {
+  if (traces.samples() == samples) return;
+  throw Error(traces.file(),
+              fmt::format("has traces of {}, and the model was trained on {}; capture, crop or pad them to that length",
+                          counted(traces.samples(), "sample"), with_commas(samples)));
+}
+
+std::vector<std::size_t> match_classes(const LabelledTraces& data, std::span<const std::uint32_t> traces,
+                                       std::vector<std::string>& names) {
+  const std::size_t known = names.size();
+  constexpr std::size_t unmatched = SIZE_MAX;
+  std::vector<std::size_t> classes(data.labels.names.size(), unmatched);
+  bool any_known = false;
+  for (const std::uint32_t trace : traces) {
+    std::size_t& own = classes[data.labels.of_trace[trace]];
+    if (own != unmatched) continue;
+    own = std::ranges::find(names, category_key(data.labels.name_of(trace)), category_key) - names.begin();
+    if (own == names.size()) names.push_back(data.labels.name_of(trace));
+    any_known |= own < known;
+    if (names.size() > most_classes) break;
+  }
+  if (any_known && names.size() <= most_classes) return classes;
+  throw Error(data.traces.file(),
+              fmt::format("has labels such as '{:.40}', and the detector's classes are {:.200}; label both sets alike",
+                          names[known], fmt::format("{}", fmt::join(std::span(names).first(known), ", "))));
+}
+
+GuardTest test_detector(const Detector& detector, const LabelledInput& input, std::optional<double> false_alarm_rate,
+                        const Runtime& runtime) {
+  const std::optional<std::size_t> benign = detector.classes.benign;
+  if (false_alarm_rate && !benign)
+    throw UsageError(
+        "the detector has no benign class, and so no alarms; train it with --benign, or drop --false-alarms");
+  if (false_alarm_rate)
+    check_false_alarm_rate(*false_alarm_rate, detector.strangers.benign_scores.size(), detector.origin.trace_file);
+  const LabelledTraces data(input, Purpose::test);
+  const std::vector<std::uint32_t> fresh = fresh_traces(detector, data, runtime);
+  std::vector<std::string> names = detector.classes.names;
+  const std::vector<std::size_t> class_of = match_classes(data, fresh, names);
+  GuardTest test{data.traces.file(), !data.simulation.empty() || !detector.origin.simulation.empty(), data.simulation,
+                 Confusion(names)};
+  test.stated_false_alarms = false_alarm_rate.value_or(detector.false_alarm_rate);
+  test.trained_on = data.chosen.size() - fresh.size();
+
+  const std::vector<Finding> findings = examine(detector, data.traces.select(fresh), runtime);
+  const auto is_held_out = [&](std::uint32_t trace) {
+    return !data.splits.empty() && data.splits[trace] == Split::held_out;
+  };
+  // Held-out traces stand apart only where there is a table for them, and others for the rest.
+  const bool set_apart = benign && !std::ranges::all_of(fresh, is_held_out);
+  Tally tally;
+  for (std::size_t i = 0; i < fresh.size(); ++i) {
+    const std::uint32_t trace = fresh[i];
+    const Finding& finding = findings[i];
+    const std::size_t truth = class_of[data.labels.of_trace[trace]];
+    const bool held_out = set_apart && is_held_out(trace);
+    test.flat += finding.flat ? 1 : 0;
+    test.strangers += !detector.specialists.empty() && !finding.specialist ? 1 : 0;
+    if (!held_out) test.confusion.add(truth, finding.likeliest());
+    if (!benign) continue;
+    const double threshold =
+        (finding.specialist ? detector.enrolled : detector.strangers).threshold(test.stated_false_alarms);
+    tally.add(truth, data.methods && data.methods->names.size() <= most_methods ? data.methods->name_of(trace) : "",
+              held_out, data.worked.empty() ? std::nullopt : std::optional<bool>(data.worked[trace]), truth == *benign,
+              finding.score_against(*benign) - threshold);
+  }
+  if (!benign) return test;
+  test.merged_balanced_accuracy = test.confusion.merged_balanced_accuracy(*benign);
+  test.detections = tally.rows(names, *benign);
+  for (const Detection& row : test.detections) {
+    if (row.benign && row.method.empty() && !row.held_out) test.false_alarm_rate = row.alarms;
+  }
+  return test;
+}
+
+}  // namespace sidelight

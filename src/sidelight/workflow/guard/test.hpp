@@ -1,0 +1,65 @@
+#pragma once
+
+#include "sidelight/guard/detector.hpp"
+#include "sidelight/guard/scores.hpp"
+#include "sidelight/workflow/guard/labelled_traces.hpp"
+
+namespace sidelight {
+
+// The false-alarm rate at which detection is quoted, whatever the detector's own threshold.
+inline constexpr double quoted_false_alarms = 0.01;
+
+enum class Outcome { all, worked, failed };
+inline constexpr auto outcome_names =
+    make_names<Outcome>("outcome", {{"all", Outcome::all}, {"worked", Outcome::worked}, {"failed", Outcome::failed}});
+
+// How one kind of query fared.
+struct Detection {
+  // Empty for every attack together.
+  std::string label;
+  // Empty for a whole class.
+  std::string method;
+  Outcome outcome = Outcome::all;
+  bool benign = false;
+  // Never seen in training, and left out of every figure but its own.
+  bool held_out = false;
+  std::size_t traces = 0;
+  // The share that passed the detector's threshold.
+  Estimate alarms{};
+  // Against the test's benign traces; absent if these are benign, or there are none.
+  std::optional<guard::Roc> roc{};
+  // Absent too if there are fewer than 100 benign traces.
+  std::optional<double> at_quoted_rate{};
+};
+
+struct GuardTest {
+  std::string file;
+  // Whether the test's traces or the detector's were simulated.
+  bool simulated;
+  std::string simulation;
+  // The detector's classes, then any others that the traces have.
+  guard::Confusion confusion;
+  std::optional<double> merged_balanced_accuracy{};
+  // That for which the threshold was set, and that which the test's benign traces gave.
+  double stated_false_alarms = 0;
+  std::optional<Estimate> false_alarm_rate{};
+  // Empty if the detector has no benign class.
+  std::vector<Detection> detections{};
+  // Traces that were left out because the detector was trained on them.
+  std::size_t trained_on = 0;
+  std::size_t flat = 0;
+  // Traces that matched no enrolled victim, where there are any.
+  std::size_t strangers = 0;
+};
+
+// Throws unless the traces have the length that a model was trained on.
+void check_length(const TraceSet& traces, std::size_t samples);
+
+// The detector's class for each of the file's labels. Those that it lacks are added to `names`.
+std::vector<std::size_t> match_classes(const LabelledTraces& data, std::span<const std::uint32_t> traces,
+                                       std::vector<std::string>& names);
+
+GuardTest test_detector(const guard::Detector& detector, const LabelledInput& input,
+                        std::optional<double> false_alarm_rate, const Runtime& runtime);
+
+}  // namespace sidelight

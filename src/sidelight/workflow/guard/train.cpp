@@ -1,0 +1,189 @@
+#include "sidelight/workflow/guard/train.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <cmath>
+#include <set>
+
+#include "sidelight/core/text.hpp"
+#include "sidelight/core/version.hpp"
+#include "sidelight/guard/examiner.hpp"
+
+#include "sidelight/workflow/guard/division.hpp"
+
+namespace sidelight {
+namespace {
+
+using namespace guard;
+
+constexpr std::size_t most_classes = 256;
+// A method with fewer traces is not worth an output of its own.
+constexpr std::size_t fewest_in_group = 20;
+
+std::size_t benign_needed(double rate) { return static_cast<std::size_t>(std::ceil(1 / rate - 1e-9)) - 1; }
+
+// The labels that occur: UniGuard's classes in its order, then numbers by value, then words.
+std::vector<std::uint32_t> ordered_labels(const LabelledTraces& data, std::span<const Glance> glances) {
+  std::set<std::uint32_t> present;
+  for (std::size_t i = 0; i < glances.size(); ++i) {
+    if (!glances[i].flat) present.insert(data.labels.of_trace[data.chosen[i]]);
+  }
+  if (present.empty())
+    throw Error(data.traces.file(), "its traces are all flat, as from a dead sensor; check the capture");
+  if (present.size() < 2 || present.size() > most_classes) {
+    throw Error(data.traces.file(),
+                fmt::format("has {} different {} to learn from; a detector needs 2 to {} classes",
+                            with_commas(present.size()), present.size() == 1 ? "label" : "labels", most_classes));
+  }
+  std::vector<std::uint32_t> labels(present.begin(), present.end());
+  std::ranges::sort(labels, {}, [&](std::uint32_t label) {
+    const std::string key = category_key(data.labels.names[label]);
+    const Threat* threat = threat_names.find(key);
+    const double number = std::strtod(key.c_str(), nullptr);
+    return std::tuple(threat != nullptr ? static_cast<int>(*threat) : 4, std::isnan(number) ? 0 : number, key);
+  });
+  return labels;
+}
+
+std::optional<std::size_t> find_benign(const std::vector<std::string>& names, const GuardTraining& options,
+                                       const std::string& file) {
+  for (const std::string& wanted :
+       options.benign.empty() ? std::vector<std::string>{"benign", "normal"} : std::vector{options.benign}) {
+    const auto found = std::ranges::find(names, category_key(wanted), category_key);
+    if (found != names.end()) return found - names.begin();
+  }
+  if (options.benign.empty() && !options.false_alarm_rate) return std::nullopt;
+  throw Error(
+      file, fmt::format("has no class '{}' to raise no alarm on; name one of its classes with --benign ({:.200})",
+                        options.benign.empty() ? "benign" : options.benign, fmt::format("{}", fmt::join(names, ", "))));
+}
+
+// Gives each class its outputs: one for each method that is common in it, and one for any others.
+class Grouping {
+ public:
+  Grouping(const LabelledTraces& data, std::span<const std::uint32_t> labels, std::span<const std::uint32_t> training,
+           Classes& classes)
+      : data_(data) {
+    std::map<Key, std::size_t> counts;
+    for (const std::uint32_t trace : training) ++counts[key_of(trace)];
+    const bool by_method = counts.size() <= most_classes / 4;
+    for (std::size_t c = 0; c < labels.size(); ++c) {
+      std::size_t total = 0;
+      std::optional<std::uint8_t> others;
+      for (auto entry = counts.lower_bound({labels[c], 0}); entry != counts.end() && entry->first.first == labels[c];
+           ++entry) {
+        total += entry->second;
+        const bool own = by_method && entry->second >= fewest_in_group;
+        if (own || !others) classes.of_group.push_back(c);
+        if (!own && !others) others = classes.of_group.size() - 1;
+        groups_[entry->first] = own ? classes.of_group.size() - 1 : *others;
+      }
+      any_group_[labels[c]] = others.value_or(classes.of_group.size() - 1);
+      classes.log_prior.push_back(std::log(static_cast<double>(total) / training.size()));
+    }
+  }
+
+  Examples examples(std::span<const std::uint32_t> traces) const {
+    Examples chosen{data_.traces.select(traces), {}};
+    for (const std::uint32_t trace : traces) {
+      const auto found = groups_.find(key_of(trace));
+      chosen.groups.push_back(found != groups_.end() ? found->second : any_group_.at(key_of(trace).first));
+    }
+    return chosen;
+  }
+
+ private:
+  using Key = std::pair<std::uint32_t, std::uint32_t>;
+  Key key_of(std::uint32_t trace) const {
+    return {data_.labels.of_trace[trace], data_.methods ? data_.methods->of_trace[trace] : 0};
+  }
+
+  const LabelledTraces& data_;
+  std::map<Key, std::uint8_t> groups_;
+  std::map<std::uint32_t, std::uint8_t> any_group_;
+};
+
+Victims victims_of(const LabelledTraces& data, const Division& division) {
+  const auto of = [&](const std::vector<std::uint32_t>& traces) {
+    std::vector<std::uint32_t> victims(traces.size());
+    for (std::size_t i = 0; data.victims && i < traces.size(); ++i) victims[i] = data.victims->of_trace[traces[i]];
+    return victims;
+  };
+  return {data.victims ? data.victims->names : std::vector<std::string>(1), of(division.training),
+          of(division.validation)};
+}
+
+// Every trace is scored as a stranger's too, so that both panels have a threshold.
+void set_thresholds(Detector& detector, const TraceSet& benign, const Runtime& runtime) {
+  for (const bool as_strangers : {true, false}) {
+    if (!as_strangers && detector.specialists.empty()) continue;
+    std::vector<double>& scores = (as_strangers ? detector.strangers : detector.enrolled).benign_scores;
+    // A few that their specialist does not recognise count here too, so that both panels have as many.
+    for (const Finding& finding : examine(detector, benign, runtime, as_strangers)) {
+      scores.push_back(finding.score_against(detector.classes.benign.value_or(0)));
+    }
+    std::ranges::sort(scores, std::greater());
+  }
+}
+
+}  // namespace
+
+void check_false_alarm_rate(double rate, std::size_t benign_traces, const std::string& file) {
+  if (benign_traces >= benign_needed(rate)) return;
+  throw Error(file,
+              fmt::format("{} held out for the threshold cannot vouch for a false-alarm rate of {:g}%; train on at "
+                          "least {}, or raise --false-alarms",
+                          counted(benign_traces, "benign trace"), 100 * rate, with_commas(2 * benign_needed(rate))));
+}
+
+Detector train_detector(const LabelledInput& input, const GuardTraining& options, const Runtime& runtime) {
+  const LabelledTraces data(input, Purpose::training);
+  const std::string& file = data.traces.file();
+  const std::vector<Glance> glances = glance_at(data.traces.select(data.chosen), runtime);
+  const std::vector<std::uint32_t> labels = ordered_labels(data, glances);
+  Classes classes;
+  for (const std::uint32_t label : labels) classes.names.push_back(data.labels.names[label]);
+  classes.benign = find_benign(classes.names, options, file);
+
+  const double rate = options.false_alarm_rate.value_or(Detector{}.false_alarm_rate);
+  const Division division =
+      divide(data, glances,
+             {options.test_share, classes.benign ? std::optional(labels[*classes.benign]) : std::nullopt,
+              benign_needed(rate), options.enrolment.seed});
+  if (division.validation.empty() || (classes.benign && division.threshold.empty())) {
+    throw Error(file, fmt::format("has too few different {} to hold any back; give each class at least four",
+                                  data.sources ? "sources" : "traces"));
+  }
+  if (options.false_alarm_rate) check_false_alarm_rate(rate, division.threshold.size(), file);
+
+  const Grouping grouping(data, labels, division.training, classes);
+  const Syllabus syllabus{classes, grouping.examples(division.training), grouping.examples(division.validation)};
+  Detector detector = enrol(syllabus, victims_of(data, division), options.enrolment, runtime);
+  if (classes.benign) {
+    set_thresholds(detector, data.traces.select(division.threshold), runtime);
+    detector.false_alarm_rate = std::max(rate, detector.strangers.lowest_rate());
+  }
+
+  const std::optional<PaperOptions>& paper = options.enrolment.paper;
+  Origin& origin = detector.origin;
+  origin.sidelight_version = version;
+  origin.trace_file = input.file.filename().string();
+  origin.simulation = data.simulation;
+  origin.preset = !paper ? "default" : (paper->network ? "custom" : "uniguard");
+  origin.training_traces = division.training.size();
+  origin.validation_traces = division.validation.size();
+  origin.flat_traces = std::ranges::count(glances, true, &Glance::flat);
+  origin.seed = options.enrolment.seed;
+  origin.threads = runtime.threads;
+  for (const auto* part : {&division.training, &division.validation, &division.threshold}) {
+    for (const std::uint32_t trace : *part) {
+      origin.fingerprints.push_back(
+          glances[std::ranges::lower_bound(data.chosen, trace) - data.chosen.begin()].fingerprint);
+    }
+  }
+  std::ranges::sort(origin.fingerprints);
+  return detector;
+}
+
+}  // namespace sidelight
