@@ -1,6 +1,7 @@
 """usage: peer.py PEER MODEL TRACES STEPS
 
-Loads a model into one peer, checks that it gives Sidelight's validation loss, and times a training step.
+Loads a model into one peer, checks that it gives Sidelight's figure, and times a training step or, with 0 steps,
+the answer for one trace.
 """
 
 import importlib
@@ -27,12 +28,14 @@ def main() -> None:
     peer: Peer = importlib.import_module(f"peer_{framework}").build(work, compiled=bool(variant))
     train, predict = peer
 
-    pieces = np.array_split(work.validation_traces, max(len(work.validation_traces) // 100, 1))
-    logits = np.concatenate([predict(piece) for piece in pieces]).astype(np.float64)
-    loss = np.mean(np.logaddexp.reduce(logits, axis=1) - logits[np.arange(len(logits)), work.validation_labels])
-    if abs(loss - work.validation_loss) > 1e-4:
-        sys.exit(f"{name} gives a validation loss of {loss}, and Sidelight {work.validation_loss}")
+    pieces = np.array_split(work.other_traces, max(len(work.other_traces) // 100, 1))
+    figure = work.figure_of(np.concatenate([predict(piece) for piece in pieces]).astype(np.float64))
+    if abs(figure - work.figure) > 1e-4:
+        sys.exit(f"{name} gives {figure}, and Sidelight {work.figure}")
 
+    if int(steps) == 0:
+        print(min(timeit.repeat(lambda: predict(work.other_traces[:1]), number=10, repeat=4)) / 10)
+        return
     train()
     print(min(timeit.repeat(train, number=1, repeat=3)) / int(steps))
 

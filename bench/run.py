@@ -5,6 +5,8 @@ import os
 import tempfile
 from pathlib import Path
 
+import guard_speed
+import guarding
 import memory
 import ranking
 import results
@@ -14,10 +16,17 @@ from program import BIN
 
 def main() -> None:
     networks = [case.name for case in training.CASES]
-    everything = ["memory", "ranking", "results", *networks]
+    everything = ["memory", "ranking", "results", *networks, *guard_speed.PARTS, *guarding.PARTS]
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(everything)}; all by default")
-    parts = parser.parse_args().parts or everything
+    parser.add_argument(
+        "--keep",
+        type=Path,
+        default=BIN.parent / "guarding",
+        help="where the guard- parts keep 25 GB of traces and results, and carry on from; delete it to start afresh",
+    )
+    arguments = parser.parse_args()
+    parts = arguments.parts or everything
     if unknown := set(parts) - set(everything):
         parser.error(f"unknown parts: {', '.join(unknown)}")
 
@@ -34,6 +43,9 @@ def main() -> None:
             results.run(Path(folder))
         if set(parts) & set(networks):
             training.run(Path(folder), parts)
+        guard_speed.run(Path(folder), parts)
+    if set(parts) & set(guarding.PARTS):
+        guarding.run(arguments.keep, parts)
 
 
 if __name__ == "__main__":

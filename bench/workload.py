@@ -1,6 +1,7 @@
 """A model that Sidelight trained, with its traces, in a form that every peer can load."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,10 +9,10 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
-BATCH = 50
-CLASSES = 9
+DETECTOR_BATCH = 32
 RATE = 1e-4
 NORM_EPSILON = 1e-3
+LAYER_NORM_EPSILON = 1e-5
 
 type Floats = NDArray[np.float32]
 type Labels = NDArray[np.int32]
@@ -21,33 +22,43 @@ type Labels = NDArray[np.int32]
 class Layer:
     kind: str
     sizes: tuple[int, ...]
-    arrays: tuple[Floats, ...]  # in Keras's shapes and order
+    arrays: tuple[Floats, ...]  # in Keras's shapes and order, but a GRU's gates are in PyTorch's
+    rate: float = 0
 
 
 @dataclass(frozen=True)
 class Workload:
     layers: list[Layer]
-    traces: Floats  # standardised, as [trace][sample][1]
+    batch: int
+    traces: Floats  # standardised, as [trace][sample][channel]
     labels: Labels
-    validation_traces: Floats
-    validation_labels: Labels
-    validation_loss: float  # as Sidelight measured it
+    other_traces: Floats
+    figure_of: Callable[[NDArray[np.float64]], float]  # from the logits of the other traces
+    figure: float  # as Sidelight measured it
 
 
-def read_layers(description: str, samples: int, parameters: Floats) -> list[Layer]:
+def read_layers(description: str, length: int, channels: int, parameters: Floats) -> list[Layer]:
     layers: list[Layer] = []
-    length, channels = samples, 1
-    for term in [*description.split(), f"dense({CLASSES})"]:
+    for term in description.split():
         kind, _, numbers = term.rstrip(")").partition("(")
+        if kind == "dropout":
+            layers.append(Layer(kind, (), (), float(numbers)))
+            continue
         sizes = tuple(int(number) for number in numbers.split(",") if number)
         shapes: list[tuple[int, ...]] = []
         if kind == "dense":
             shapes, length, channels = [(sizes[0], length * channels), sizes], 1, sizes[0]
         elif kind == "conv":
             shapes, channels = [(sizes[1], channels, sizes[0]), sizes[:1]], sizes[0]
-        elif kind == "batchnorm":
-            shapes = [(channels,)] * 4
+        elif kind == "conv2d":  # over the channels as the columns of a grey image, whose size it keeps
+            shapes, channels = [(sizes[1], sizes[1], 1, sizes[0]), sizes[:1]], channels * sizes[0]
+        elif kind == "bigru":
+            gates = 3 * sizes[0]
+            shapes, channels = [(channels, gates), (gates,), (sizes[0], gates), (gates,)] * 2, 2 * sizes[0]
+        elif kind in ("batchnorm", "layernorm"):
+            shapes = [(channels,)] * (4 if kind == "batchnorm" else 2)
         elif kind == "avgpool":
+            sizes = sizes or (length,)
             length //= sizes[0]
         *arrays, parameters = np.split(parameters, np.cumsum([np.prod(shape) for shape in shapes], dtype=int))
         arrays = [array.reshape(shape) for array, shape in zip(arrays, shapes, strict=True)]
@@ -65,8 +76,8 @@ def sbox_weights() -> Labels:
     return np.asarray(np.bitwise_count((spread ^ spread >> 8) & 255 ^ 0x63), np.int32)
 
 
-def load(model_path: Path, trace_path: Path, steps: int) -> Workload:
-    """`steps` batches of training traces, and all the validation traces."""
+def load_model(model_path: Path, trace_path: Path, steps: int) -> Workload:
+    """`steps` batches of training traces. The figure is the validation loss."""
     with h5py.File(model_path) as model, h5py.File(trace_path) as capture:
         manifest = json.loads(model["manifest"][:].tobytes())
         entry, stored = manifest["predictors"][0], model["predictors/0"]
@@ -76,9 +87,49 @@ def load(model_path: Path, trace_path: Path, steps: int) -> Workload:
             text, key = (capture["metadata"][name][rows, entry["byte"]] for name in ("plaintext", "key"))
             return ((capture["traces"][rows] - mean) * scale).astype(np.float32)[..., None], sbox_weights()[text ^ key]
 
+        validation, labels = examples(slice(manifest["training_traces"], None))
         return Workload(
-            read_layers(entry["network"], len(mean), stored["parameters"][:]),
-            *examples(slice(steps * BATCH)),
-            *examples(slice(manifest["training_traces"], None)),
+            read_layers(entry["network"] + " dense(9)", len(mean), 1, stored["parameters"][:]),
+            manifest["batch_size"],
+            *examples(slice(steps * manifest["batch_size"])),
+            validation,
+            lambda logits: np.mean(np.logaddexp.reduce(logits, axis=1) - logits[np.arange(len(logits)), labels]),
             entry["history"]["validation_loss"][entry["best_epoch"] - 1],
         )
+
+
+def load_detector(model_path: Path, trace_path: Path, steps: int) -> Workload:
+    """A `uniguard` detector whose blocks tile its traces. The figure is the area under the ROC curve of its test."""
+    report = json.loads(model_path.with_suffix(".json").read_text())
+    manifest = report["model"]
+    entry = manifest["judges"][0]
+    with h5py.File(model_path) as model, h5py.File(trace_path) as capture:
+        parameters, traces = model["judges/0/parameters"][:], capture["traces"][:]
+        labels = np.array([manifest["classes"].index(label) for label in capture["metadata/label"].asstr()], np.int32)
+        tested = capture["metadata/split"][:] == b"test"
+    blocks = traces.reshape(len(traces), entry["settings"]["steps"], entry["settings"]["window"])
+    rows = np.stack([blocks[..., row::3].mean(2) for row in range(3)], 2)
+    rows = ((rows - rows.mean(1, keepdims=True)) / rows.std(1, ddof=1, keepdims=True)).astype(np.float32)
+
+    def area(logits: NDArray[np.float64]) -> float:
+        odds = manifest["strangers"]["weights"][0] * (logits - manifest["log_prior"])
+        scores = np.logaddexp.reduce(odds[:, 1:], axis=1) - odds[:, 0]
+        return float(np.mean(scores[labels[tested] > 0, None] > scores[labels[tested] == 0]))
+
+    layers = read_layers(entry["network"] + " dense(4)", rows.shape[1], 3, parameters)
+    count = steps * DETECTOR_BATCH
+    return Workload(
+        layers,
+        DETECTOR_BATCH,
+        rows[:count],
+        labels[:count],
+        rows[tested],
+        area,
+        report["detection"][0]["area_under_roc"],
+    )
+
+
+def load(model_path: Path, trace_path: Path, steps: int) -> Workload:
+    with h5py.File(model_path) as model:
+        loader = load_detector if "judges" in model else load_model
+    return loader(model_path, trace_path, steps)

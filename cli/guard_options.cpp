@@ -54,7 +54,7 @@ void add_guard_training(Options& options, GuardTraining& training) {
            3, max_samples, false);
   of_paper("--steps", "uniguard: the number of blocks [1000, or to cover the trace]", &guard::PaperOptions::steps, 1,
            1'000'000, false);
-  options.count("--epochs", "Passes over the traces; the best is kept [10 to 200; uniguard 100]", enrolment.epochs, 1,
+  options.count("--epochs", "Passes over the traces; the best is kept [20 to 200; uniguard 100]", enrolment.epochs, 1,
                 1'000'000);
   options.count("--batch-size", "Traces in a step [64]", enrolment.batch_size, 1, 65'536);
   options.number("--learning-rate", "The peak of AdamW's one cycle [about 0.003; uniguard 0.001]",

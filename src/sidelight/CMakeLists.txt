@@ -3,8 +3,8 @@ add_library(sidelight STATIC ${sources})
 target_include_directories(sidelight PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(sidelight SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})
 target_link_libraries(sidelight
-  PUBLIC fmt::fmt hwy::hwy nlohmann_json::nlohmann_json
-  PRIVATE DNNL::dnnl Eigen3::Eigen HighFive::HighFive OpenMP::OpenMP_CXX ZLIB::ZLIB libzip::zip pantor::inja)
+  PUBLIC Eigen3::Eigen fmt::fmt hwy::hwy nlohmann_json::nlohmann_json
+  PRIVATE DNNL::dnnl HighFive::HighFive OpenMP::OpenMP_CXX ZLIB::ZLIB libzip::zip pantor::inja)
 target_compile_options(sidelight PRIVATE -fno-math-errno $<$<CXX_COMPILER_ID:GNU>:-fcx-limited-range>)
 target_compile_definitions(sidelight
   PUBLIC SIDELIGHT_VERSION="${PROJECT_VERSION}"

@@ -55,10 +55,29 @@ class Network:
             elif kind == "batchnorm":
                 learned, running = [take(channels) for _ in "ab"], [take(channels, learned=False) for _ in "ab"]
                 x = functional.batch_norm(x, *running, *learned, training, eps=1e-3)
+            elif kind == "conv2d":
+                image = functional.conv2d(
+                    x[:, None],
+                    take(sizes[1], sizes[1], 1, sizes[0]).permute(3, 2, 1, 0),
+                    take(sizes[0]),
+                    padding=sizes[2],
+                )
+                x = image.transpose(1, 2).flatten(1, 2)
+            elif kind == "layernorm":
+                x = functional.layer_norm(x.mT, [channels], take(channels), take(channels)).mT
+            elif kind == "bigru":
+                gru = torch.nn.GRU(channels, sizes[0], batch_first=True, bidirectional=True).double()
+                shapes = {"weight_ih": (channels, 3), "bias_ih": (3,), "weight_hh": (sizes[0], 3), "bias_hh": (3,)}
+                arrays = {
+                    f"{name}_l0{way}": take(*shape, sizes[0], 1).flatten(-3).t()
+                    for way in ("", "_reverse")
+                    for name, shape in shapes.items()
+                }
+                x = torch.func.functional_call(gru, arrays, x.mT)[0].mT
             elif kind in ACTIVATIONS:
                 x = getattr(functional, kind.replace("-", "_"))(x)
             else:
-                x = pool(x, sizes[0], torch.mean if kind == "avgpool" else torch.amax)
+                x = pool(x, [*sizes, x.shape[2]][0], torch.mean if kind == "avgpool" else torch.amax)
         return x[:, :, 0].log_softmax(1)
 
 
@@ -74,6 +93,7 @@ class Network:
         (" ".join(f"dense(12) {name}" for name in ACTIVATIONS), 32, 0.1, "constant", 9),
         ("conv(4,6,2) relu maxpool(3) conv(17,3) tanh batchnorm silu dense(8) tanh batchnorm", 65, 0, "constant", 9),
         ("conv(32,3) tanh avgpool(2) conv(64,11) tanh conv(40,8,2) tanh avgpool(4)", 70, 1, "constant", 9),
+        ("conv2d(5,3,1) conv(9,1) layernorm gelu bigru(18) layernorm bigru(7) avgpool", 33, 1, "one-cycle", 9),
     ],
 )
 @pytest.mark.parametrize("kernels", ["avx512", "avx2", "portable"])

@@ -7,12 +7,11 @@ import resource
 import shlex
 import signal
 import subprocess
-from html.parser import HTMLParser
 from pathlib import Path
 
 import pytest
 
-from harness import QUICK, capture, command, refusal, result, run
+from harness import QUICK, Page, capture, command, refusal, result, run
 
 DATA = capture(300)
 WRITERS = {
@@ -81,23 +80,6 @@ def test_default_reports_do_not_replace_each_other():
     assert all(Path(report).exists() for report in reports)
 
 
-class Page(HTMLParser):
-    def __init__(self, path):
-        super().__init__()
-        self.elements = []
-        self.feed(Path(path).read_text())
-
-    def handle_starttag(self, tag, attrs):
-        self.elements.append({"tag": tag, "text": ""} | dict(attrs))
-
-    def handle_data(self, data):
-        if self.elements:
-            self.elements[-1]["text"] += data
-
-    def texts(self, tag):
-        return [element["text"].strip() for element in self.elements if element["tag"] == tag]
-
-
 def test_the_page_stands_alone_and_its_command_repeats_the_run():
     found = result("evaluate", DATA.save("my set's.h5"), *QUICK, "--seed", 5, "--out", "page.html")
     page = Page("page.html")
@@ -127,9 +109,12 @@ def test_csv_holds_both_curves():
         assert ranks == pytest.approx(curve["guessing_entropy"], rel=1e-5)
 
 
-def test_the_demo_finds_its_key_and_says_that_it_is_simulated():
+def test_the_demo_does_both_jobs_and_says_that_they_are_simulated():
     done = run("demo")
     key = result("info", "sidelight-demo/simulated-aes.ets")["key"]
-    assert re.match(r"Leakage found on simulated traces: \d+ traces reveal all 16 key bytes", done.stdout)
+    assert re.search(r"Leakage found on simulated traces: \d+ traces reveal all 16 key bytes", done.stdout)
     assert f"{key} (confirmed" in done.stdout
     assert "simulated" in Page("sidelight-demo/simulated-aes.report.html").texts("h1")[0]
+    assert float(re.search(r"simulated traces, the detector's balanced accuracy is ([\d.]+)%", done.stdout)[1]) > 80
+    for page in "report", "explained":
+        assert "simulated" in Page(f"sidelight-demo/simulated-accelerator.{page}.html").texts("title")[0]

@@ -3,6 +3,7 @@
 import json
 import subprocess
 from dataclasses import dataclass
+from html.parser import HTMLParser
 from pathlib import Path
 
 import h5py
@@ -66,6 +67,23 @@ def shared(name):
     if not path.exists():
         pytest.skip(f"../shared/{name} is not here")
     return path
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.elements = []
+        self.feed(Path(path).read_text())
+
+    def handle_starttag(self, tag, attrs):
+        self.elements.append({"tag": tag, "text": ""} | dict(attrs))
+
+    def handle_data(self, data):
+        if self.elements:
+            self.elements[-1]["text"] += data
+
+    def texts(self, tag):
+        return [element["text"].strip() for element in self.elements if element["tag"] == tag]
 
 
 @dataclass

@@ -31,6 +31,10 @@ double Panel::threshold(double false_alarm_rate) const {
   return benign_scores[std::clamp<std::size_t>(place, 1, benign_scores.size()) - 1];
 }
 
+std::size_t Detector::threshold_traces() const {
+  return std::min(strangers.benign_scores.size(), specialists.empty() ? SIZE_MAX : enrolled.benign_scores.size());
+}
+
 double Detector::flops() const {
   const auto of = [&](const Judge& judge) {
     double looking = 20.0 * samples;

@@ -5,6 +5,7 @@
 #include "sidelight/guard/views/alignment.hpp"
 #include "sidelight/guard/views/blocks.hpp"
 #include "sidelight/guard/views/envelope.hpp"
+#include "sidelight/guard/views/instants.hpp"
 #include "sidelight/guard/views/residual.hpp"
 #include "sidelight/guard/views/shapes.hpp"
 #include "sidelight/nn/training.hpp"
@@ -28,9 +29,9 @@ struct Classes {
   std::vector<double> starting_odds() const { return benign ? std::vector<double>(count()) : log_prior; }
 };
 
-using View = std::variant<Blocks, Envelope, Shapes, Residual>;
-inline constexpr std::array<std::string_view, std::variant_size_v<View>> view_names{"blocks", "envelope", "shapes",
-                                                                                    "residual"};
+using View = std::variant<Blocks, Envelope, Instants, Shapes, Residual>;
+inline constexpr std::array<std::string_view, std::variant_size_v<View>> view_names{"blocks", "envelope", "instants",
+                                                                                    "shapes", "residual"};
 
 nn::Shape shape_of(const View& view);
 void look(const View& view, const Sight& sight, std::span<float> out);
@@ -59,10 +60,9 @@ struct Panel {
   // The alarm scores of benign traces that played no part in training, highest first.
   std::vector<double> benign_scores{};
 
-  // A fresh benign trace scores above this at no more than the rate, on average. If the rate is below lowest_rate(),
-  // it is the highest score.
+  // A fresh benign trace scores above this at no more than the rate, on average. If the scores are too few for that,
+  // it is the highest.
   double threshold(double false_alarm_rate) const;
-  double lowest_rate() const { return 1.0 / (benign_scores.size() + 1); }
 };
 
 // Where a detector came from.
@@ -96,6 +96,8 @@ struct Detector {
   double false_alarm_rate = 0.01;
   Origin origin{};
 
+  // The benign traces that the thresholds come from: the fewer, where there are two.
+  std::size_t threshold_traces() const;
   // At most, for one trace.
   double flops() const;
 };

@@ -13,7 +13,8 @@
 namespace sidelight::guard {
 namespace {
 
-// The ridge's cost grows with the cube of this, and with more traces the networks do better.
+// The ridge's cost grows with the cube of its traces. A larger set lends it half as many, since networks do better
+// there.
 constexpr std::size_t most_ridge_traces = 3000;
 constexpr std::size_t fewest_for_specialist = 50;
 
@@ -44,16 +45,35 @@ class Academy {
     const Envelope view = Envelope::fit(traces.training.rows, ripple_, runtime_);
     const Syllabus seen = features(view, traces);
     const nn::TrainingOptions own{
-        .epochs = epochs_for(traces, 10, 64), .batch_size = 64, .learning_rate = 4e-3, .weight_decay = 0.05};
+        .epochs = epochs_for(traces, 20, 64), .batch_size = 64, .learning_rate = 4e-3, .weight_decay = 0.05};
     return train_network(view, seen, standardisation_of(seen),
-                         nn::parse_network("conv(48,3) relu batchnorm conv(48,3) relu batchnorm avgpool(2) conv(48,3) "
-                                           "relu batchnorm dropout(0.2) dense(128) gelu"),
+                         nn::parse_network("conv(48,5) relu batchnorm avgpool(2) conv(64,5) relu batchnorm avgpool(2) "
+                                           "conv(96,5) relu batchnorm maxpool dropout(0.2) dense(128) gelu"),
                          adjusted(own), runtime_);
   }
 
   Candidate shapes(const Syllabus& traces) const {
     const Shapes view = Shapes::fit(traces.training.rows, options_.seed, runtime_);
-    return train_ridge(view, features(view, traces), runtime_);
+    const std::size_t count = traces.training.rows.size();
+    const bool small = count + traces.validation.rows.size() <= most_ridge_traces;
+    const Examples some = traces.training.select(spread_indexes(count, small ? count : most_ridge_traces / 2));
+    const Syllabus seen = features(view, {traces.classes, some, traces.validation});
+    Candidate candidate = heard(train_ridge(view, {&seen.training, 1}, traces.classes, runtime_), seen, runtime_);
+    // It has no epoch to choose, so once it has been heard it may learn from the validation traces too.
+    if (small)
+      candidate.judge = train_ridge(view, std::array{seen.training, seen.validation}, traces.classes, runtime_);
+    return candidate;
+  }
+
+  Candidate instants(const Syllabus& traces) const {
+    std::vector<std::uint8_t> classes = traces.training.groups;
+    for (std::uint8_t& own : classes) own = traces.classes.of_group[own];
+    const Instants view = Instants::fit(traces.training.rows, classes, runtime_);
+    const Syllabus seen = features(view, traces);
+    const nn::TrainingOptions own{
+        .epochs = epochs_for(traces, 20, 64), .batch_size = 64, .learning_rate = 1e-2, .weight_decay = 0.1};
+    return train_network(view, seen, standardisation_of(seen), nn::parse_network("dense(64) gelu"), adjusted(own),
+                         runtime_);
   }
 
   Candidate residual(const Syllabus& traces, const Template* pattern) const {
@@ -206,8 +226,8 @@ Detector enrol(const Syllabus& traces, const Victims& victims, const EnrolmentOp
     // Traces that show no start may still have been triggered.
     if (detector.specialists.empty()) candidates.push_back(academy.residual(traces, nullptr));
     candidates.push_back(academy.envelope(traces));
-    if (training.size() + traces.validation.rows.size() <= most_ridge_traces)
-      candidates.push_back(academy.shapes(traces));
+    candidates.push_back(academy.instants(traces));
+    candidates.push_back(academy.shapes(traces));
   }
   seat(detector, std::move(candidates), of_specialists, traces);
   return detector;

@@ -36,14 +36,6 @@ class Viewer {
   std::vector<float> clean_;
 };
 
-Evidence evidence_of(const Classes& classes, std::span<const float> logits) {
-  Evidence evidence;
-  for (std::size_t at = 0; at < logits.size(); at += classes.of_group.size()) {
-    evidence.push_back(classes.evidence(logits.subspan(at, classes.of_group.size())));
-  }
-  return evidence;
-}
-
 }  // namespace
 
 Examples Examples::select(std::span<const std::uint32_t> indexes) const {
@@ -76,6 +68,17 @@ void each_sight(const TraceSet& traces, std::size_t ripple, const Template* patt
   });
 }
 
+Candidate heard(Judge judge, const Syllabus& features, const Runtime& runtime) {
+  const std::size_t groups = features.classes.of_group.size();
+  TraceStream stream(features.validation.rows, runtime.memory / 10, runtime);
+  const std::vector<float> logits =
+      nn::predict(judge.plan(features.classes), judge.trained.parameters, judge.standardisation, stream, runtime);
+  Evidence evidence;
+  for (std::size_t at = 0; at < logits.size(); at += groups)
+    evidence.push_back(features.classes.evidence(std::span(logits).subspan(at, groups)));
+  return {std::move(judge), std::move(evidence)};
+}
+
 Candidate train_network(View view, const Syllabus& features, Standardisation standardisation,
                         const nn::Network& network, const nn::TrainingOptions& options, const Runtime& runtime) {
   const std::size_t groups = features.classes.of_group.size();
@@ -86,23 +89,22 @@ Candidate train_network(View view, const Syllabus& features, Standardisation sta
   nn::Task task{features.training.groups, features.validation.groups, std::vector<double>(groups)};
   for (const std::uint8_t group : task.training_labels) task.natural_prior[group] += 1.0 / task.training_labels.size();
   nn::TrainedNetwork trained = std::move(nn::train(plan, data, {&task, 1}, options, runtime).front());
-  Evidence evidence = evidence_of(
-      features.classes, nn::predict(plan, trained.parameters, data.standardisation, data.validation, runtime));
-  return {{std::move(view), std::move(data.standardisation), network, std::move(trained)}, std::move(evidence)};
+  return heard({std::move(view), std::move(data.standardisation), network, std::move(trained)}, features, runtime);
 }
 
-Candidate train_ridge(View view, const Syllabus& features, const Runtime& runtime) {
-  const std::size_t groups = features.classes.of_group.size();
-  const std::size_t validation = features.validation.rows.size();
-  Hearing hearing{features.validation.groups, std::vector<double>(groups), false};
-  hearing.classes.insert(hearing.classes.end(), features.training.groups.begin(), features.training.groups.end());
+Judge train_ridge(View view, std::span<const Examples> features, const Classes& classes, const Runtime& runtime) {
+  const std::size_t groups = classes.of_group.size();
+  Hearing hearing{{}, std::vector<double>(groups), false};
+  for (const Examples& part : features)
+    hearing.classes.insert(hearing.classes.end(), part.groups.begin(), part.groups.end());
 
-  Matrix rows(hearing.classes.size(), features.training.rows.samples());
+  Matrix rows(hearing.classes.size(), shape_of(view).size());
   const std::span<float> values(rows.data(), rows.size());
-  features.validation.rows.read(0, validation, std::as_writable_bytes(values));
-  features.training.rows.read(0, features.training.rows.size(),
-                              std::as_writable_bytes(values.subspan(validation * rows.cols())));
-  const TraceSet all(features.training.rows.file(), std::make_shared<ViewTable>(rows_of(values, rows.cols())));
+  for (std::size_t filled = 0; const Examples& part : features) {
+    part.rows.read(0, part.rows.size(), std::as_writable_bytes(values.subspan(filled)));
+    filled += part.rows.size() * part.rows.samples();
+  }
+  const TraceSet all(features.front().rows.file(), std::make_shared<ViewTable>(rows_of(values, rows.cols())));
   TraceStream stream(all, std::size_t{8} << 20U, runtime);
   Standardisation standardisation = Standardisation::fit(stream, runtime);
   const auto as_row = [](const std::vector<double>& numbers) {
@@ -113,7 +115,7 @@ Candidate train_ridge(View view, const Syllabus& features, const Runtime& runtim
 
   Matrix targets = Matrix::Zero(rows.rows(), groups);
   for (Eigen::Index row = 0; row < rows.rows(); ++row) targets(row, hearing.classes[row]) = 1;
-  RidgeFit fit = fit_ridge(rows, targets, runtime);
+  const RidgeFit fit = fit_ridge(rows, targets, runtime);
 
   // Its outputs are near 0 and 1, and become logits by the one factor that fits best.
   Evidence outputs;
@@ -122,9 +124,7 @@ Candidate train_ridge(View view, const Syllabus& features, const Runtime& runtim
   nn::TrainedNetwork trained{{fit.weights.data(), fit.weights.data() + fit.weights.size()}, {}};
   trained.parameters.insert(trained.parameters.end(), fit.bias.begin(), fit.bias.end());
   for (float& parameter : trained.parameters) parameter *= factor;
-  fit.left_out *= factor;
-  return {{std::move(view), std::move(standardisation), {}, std::move(trained)},
-          evidence_of(features.classes, {fit.left_out.data(), validation * groups})};
+  return {std::move(view), std::move(standardisation), {}, std::move(trained)};
 }
 
 }  // namespace sidelight::guard

@@ -35,10 +35,12 @@ void each_sight(const TraceSet& traces, std::size_t ripple, const Template* patt
                 std::vector<std::optional<std::ptrdiff_t>>& shifts, const Runtime& runtime,
                 const std::function<void(std::size_t, const Sight&)>& task);
 
+Candidate heard(Judge judge, const Syllabus& features, const Runtime& runtime);
+
 Candidate train_network(View view, const Syllabus& features, Standardisation standardisation,
                         const nn::Network& network, const nn::TrainingOptions& options, const Runtime& runtime);
 
-// A linear judge. It learns from the validation traces too, and gives for each the evidence of a fit without it.
-Candidate train_ridge(View view, const Syllabus& features, const Runtime& runtime);
+// A linear judge, which learns from all the parts.
+Judge train_ridge(View view, std::span<const Examples> features, const Classes& classes, const Runtime& runtime);
 
 }  // namespace sidelight::guard

@@ -11,6 +11,7 @@ Json settings_of(const Blocks& view) { return {{"window", view.window}, {"steps"
 Json settings_of(const Envelope& view) {
   return {{"block", view.block}, {"edges", view.edges}, {"noise", view.noise}, {"flicker", view.flicker}};
 }
+Json settings_of(const Instants& view) { return {{"samples", view.samples}}; }
 Json settings_of(const Shapes& view) { return {{"block", view.block}, {"dilations", view.dilations}}; }
 Json settings_of(const Residual& view) {
   return {{"samples", view.samples.size()}, {"components", view.shape().size()}};
@@ -22,6 +23,9 @@ bool fits(const Blocks& view, std::size_t samples) {
 bool fits(const Envelope& view, std::size_t samples) {
   return std::has_single_bit(view.block) && view.block <= samples / 2 && view.edges.size() >= 2 && view.noise > 0 &&
          view.flicker > 0;
+}
+bool fits(const Instants& view, std::size_t samples) {
+  return !view.samples.empty() && std::ranges::max(view.samples) < samples;
 }
 bool fits(const Shapes& view, std::size_t samples) {
   return view.block >= 1 && view.thresholds.size() == view.dilations.size() * Shapes::filters * Shapes::levels &&
@@ -37,6 +41,7 @@ View read_view(const Json& entry, const std::string& group, const ArchiveReader&
   if (name == "blocks") return Blocks{settings.at("window"), settings.at("steps")};
   if (name == "envelope")
     return Envelope{settings.at("block"), settings.at("edges"), settings.at("noise"), settings.at("flicker")};
+  if (name == "instants") return Instants{settings.at("samples")};
   if (name == "shapes")
     return Shapes{settings.at("block"), settings.at("dilations"), archive.read<float>(group + "thresholds")};
   if (name != "residual") archive.fail_damaged("it has an unknown view");

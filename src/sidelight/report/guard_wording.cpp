@@ -24,6 +24,12 @@ std::string name_of(const Detection& row) {
   return row.label.empty() ? "all attacks" : row.label;
 }
 
+std::string cell_of(const Detection* part) {
+  return part == nullptr ? "-"
+                         : fmt::format("{} ({})", percent(part->at_quoted_rate.value_or(part->alarms.value)),
+                                       with_commas(part->traces));
+}
+
 std::string judges_of(const guard::Detector& detector) {
   std::vector<std::string> parts;
   if (const std::size_t count = detector.specialists.size(); count > 0) {
@@ -59,7 +65,7 @@ TextTable detector_table(const guard::Detector& detector) {
                                  counted(from.validation_traces, "other"))}};
   table.push_back({"Alarms", classes.benign ? fmt::format("set for {:.3g}% false alarms on {} held out from '{}'",
                                                           100 * detector.false_alarm_rate,
-                                                          counted(detector.strangers.benign_scores.size(), "trace"),
+                                                          counted(detector.threshold_traces(), "trace"),
                                                           classes.names[*classes.benign])
                                             : "none; name the harmless class with --benign to have them"});
   return table;
@@ -85,14 +91,21 @@ std::vector<std::string> notes_of(const GuardTest& test) {
   std::vector<std::string> notes;
   if (test.simulated && test.simulation.empty())
     notes.emplace_back("The detector was trained on simulated traces, and these are not marked as simulated.");
-  if (test.false_alarm_rate && test.false_alarm_rate->low > 1.5 * test.stated_false_alarms) {
+  if (const std::size_t unknown = test.confusion.classes().size() - test.known_classes; unknown > 0) {
+    notes.push_back(fmt::format("The detector was not trained on {} of these classes, so it cannot choose {}.{}",
+                                unknown, unknown == 1 ? "that one" : "them",
+                                test.detections.empty() ? "" : " Such traces count as attacks."));
+  }
+  if (test.false_alarm_rate &&
+      test.false_alarm_rate->low > wilson_interval(test.stated_false_alarms, test.threshold_traces).high) {
     notes.push_back(
         fmt::format("The threshold was set for {:.3g}% false alarms, so these benign traces differ from those it was "
                     "set on. Train on some like them.",
                     100 * test.stated_false_alarms));
   }
   if (test.trained_on > 0)
-    notes.push_back(fmt::format("Left out: {} that the detector was trained on.", counted(test.trained_on, "trace")));
+    notes.push_back(fmt::format("Left out: {} that the detector was trained on, or that share a source with those.",
+                                counted(test.trained_on, "trace")));
   if (test.flat > 0) {
     notes.push_back(fmt::format("{} had one value from end to end, as from a dead sensor.{}",
                                 counted(test.flat, "trace"), test.detections.empty() ? "" : " Each raised an alarm."));
@@ -129,19 +142,19 @@ TextTable confusion_table(const GuardTest& test) {
 TextTable detection_table(const GuardTest& test, bool by_method) {
   const bool outcomes =
       std::ranges::any_of(test.detections, [](const Detection& row) { return row.outcome != Outcome::all; });
-  TextTable table{{"Queries", "Traces", "Alarms", "Caught at 1%"}};
+  // With under 100 benign traces there is no point at 1%, and the outcomes are those of the detector's own alarms.
+  const bool quoted =
+      std::ranges::any_of(test.detections, [](const Detection& row) { return row.at_quoted_rate.has_value(); });
+  TextTable table{{"Queries", "Traces", "Alarms"}};
+  if (quoted) table.front().emplace_back("Caught at 1%");
   if (outcomes) table.front().insert(table.front().end(), {"If it worked", "If it failed"});
   for (const Detection& row : test.detections) {
     if (row.outcome != Outcome::all || !(by_method || row.held_out || row.method.empty())) continue;
-    table.push_back({name_of(row), with_commas(row.traces), percent(row.alarms.value),
-                     row.at_quoted_rate ? percent(*row.at_quoted_rate) : "-"});
-    for (const Outcome outcome : {Outcome::worked, Outcome::failed}) {
-      const Detection* part = find_row(test, row, outcome);
-      if (outcomes)
-        table.back().push_back(part != nullptr && part->at_quoted_rate
-                                   ? fmt::format("{} ({})", percent(*part->at_quoted_rate), with_commas(part->traces))
-                                   : "-");
-    }
+    table.push_back({name_of(row), with_commas(row.traces), percent(row.alarms.value)});
+    if (quoted) table.back().push_back(row.at_quoted_rate ? percent(*row.at_quoted_rate) : "-");
+    if (outcomes)
+      table.back().insert(table.back().end(), {cell_of(find_row(test, row, Outcome::worked)),
+                                               cell_of(find_row(test, row, Outcome::failed))});
   }
   return table;
 }

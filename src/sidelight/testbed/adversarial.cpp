@@ -13,6 +13,8 @@ namespace {
 using Batch = Eigen::ArrayXXf;
 using Index = Eigen::Index;
 constexpr float infinity = std::numeric_limits<float>::infinity();
+// By which a wrong logit must lead. Rounding to int8 undoes most attacks that stop at the boundary itself.
+constexpr float margin = 1;
 
 // A victim and the images that are to fool it.
 class Attack {
@@ -70,8 +72,6 @@ auto norms(const Batch& images) { return images.square().colwise().sum().sqrt().
 std::vector<bool> descend(Attack& attack, const std::vector<float>& weight, Batch& best, std::vector<float>& least) {
   constexpr std::size_t steps = 40;
   constexpr double first_rate = 0.05;
-  // Without a margin, rounding to int8 undoes about half of the attacks.
-  constexpr float margin = 1;
   Batch images = attack.sources();
   Batch means = Batch::Zero(images.rows(), images.cols());
   Batch squares = means;
@@ -148,7 +148,7 @@ Pixels deepfool(const Classifier& victim, const Images& sources) {
     const Batch logits = attack.logits(images);
     std::vector<Index> unfooled;
     for (Index i = 0; i < attack.count(); ++i) {
-      if (logits(attack.rival(logits, i), i) <= logits(attack.label(i), i)) unfooled.push_back(i);
+      if (logits(attack.rival(logits, i), i) < logits(attack.label(i), i) + margin) unfooled.push_back(i);
     }
     if (unfooled.empty()) break;
     Batch moves = Batch::Zero(images.rows(), images.cols());
@@ -160,7 +160,7 @@ Pixels deepfool(const Classifier& victim, const Images& sources) {
       const Batch normals = attack.gradient(weights);
       const auto lengths = norms(normals);
       for (const Index i : unfooled) {
-        const float distance = (logits(attack.label(i), i) - logits(other, i)) / lengths(i) + 1e-4F;
+        const float distance = (logits(attack.label(i), i) + margin - logits(other, i)) / lengths(i) + 1e-4F;
         if (other == attack.label(i) || distance >= nearest[i]) continue;
         nearest[i] = distance;
         moves.col(i) = normals.col(i) / lengths(i) * distance;

@@ -16,7 +16,8 @@ Pixels pgd(const Classifier& victim, const Images& sources);
 // succeeds is left as the last try made it.
 Pixels carlini_wagner(const Classifier& victim, const Images& sources);
 
-// Moosavi-Dezfooli et al. (2016): steps to the nearest linearised boundary, and 2% past it.
+// Moosavi-Dezfooli et al. (2016): steps to the nearest linearised boundary, and 2% past it. Like the attack before, it
+// aims for a margin of one logit.
 Pixels deepfool(const Classifier& victim, const Images& sources);
 
 }  // namespace sidelight::testbed

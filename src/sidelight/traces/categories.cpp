@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <boost/locale/encoding_utf.hpp>
 #include <charconv>
 #include <cmath>
 #include <unordered_map>
@@ -13,9 +14,11 @@
 namespace sidelight {
 namespace {
 
-// A whole number, however it is written (3, 3.0, 3.000e+00), as its digits. Anything else only loses its padding.
+// A whole number, however it is written (3, 3.0, 3.000e+00), as its digits, and NaN as nothing. Anything else only
+// loses its padding.
 std::string tidy(std::string_view name) {
   name = trimmed(name);
+  if (lower_case(name) == "nan") return {};
   double number = 0;
   const auto [end, failure] = std::from_chars(name.data(), name.data() + name.size(), number);
   const bool whole = failure == std::errc{} && end == name.data() + name.size() && number == std::floor(number) &&
@@ -66,16 +69,17 @@ std::vector<std::string> values_of(const Field& field, std::string_view what) {
 Categories categorise(const std::vector<std::string>& values, const std::string& file, std::string_view what,
                       const TraceSet& traces) {
   if (values.size() != traces.size()) {
-    throw Error(file, fmt::format("has {} for {}; each trace needs exactly one", counted(values.size(), what),
-                                  counted(traces.size(), "trace")));
+    throw Error(file, fmt::format("has {} for {}; each trace needs exactly one{}", counted(values.size(), what),
+                                  counted(traces.size(), "trace"),
+                                  values.size() == traces.size() + 1 ? ", so remove any heading" : ""));
   }
   Categories categories;
   std::unordered_map<std::string, std::uint32_t> by_key;
   for (const std::string& value : values) {
     const std::string key = category_key(value);
-    if (key.empty() || key == "nan") {
-      throw Error(file, fmt::format("trace {} (counting from 0) has no {}; give it one, or remove it",
-                                    categories.of_trace.size(), what));
+    if (boost::locale::conv::utf_to_utf<char>(value) != value) {
+      throw Error(file, fmt::format("the {} of trace {} (counting from 0) is not UTF-8 text; save it in that encoding",
+                                    what, categories.of_trace.size()));
     }
     const auto [entry, is_new] = by_key.try_emplace(key, categories.names.size());
     if (is_new) categories.names.push_back(tidy(value));

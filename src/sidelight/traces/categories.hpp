@@ -8,7 +8,7 @@
 namespace sidelight {
 
 // A word or number that goes with each trace, such as its class. Values that differ only in letter case, padding or
-// the way a number is written are one category, under the first spelling.
+// the way a number is written are one category, under the first spelling. A blank or NaN has an empty name.
 struct Categories {
   std::vector<std::string> names;
   std::vector<std::uint32_t> of_trace;

@@ -1,5 +1,10 @@
 #include "sidelight/traces/each_trace.hpp"
 
+#include <fmt/format.h>
+
+#include <cmath>
+#include <numbers>
+
 #include "sidelight/core/parallel.hpp"
 #include "sidelight/core/scratch_file.hpp"
 #include "sidelight/traces/formats/raw_table.hpp"
@@ -8,6 +13,16 @@ namespace sidelight {
 namespace {
 
 constexpr std::size_t chunk_bytes = std::size_t{8} << 20U;
+
+template <typename T>
+void check_fits_float(std::span<const T> numbers, const TraceSet& traces, std::size_t index) {
+  const auto [lowest, highest] = std::ranges::minmax(numbers);
+  const double size = std::max(std::abs(as_double(lowest)), std::abs(as_double(highest)));
+  if (lowest == highest || (as_double(highest) - as_double(lowest) > 1e-5 * size && size < 1e30)) return;
+  throw Error(traces.file(), fmt::format("trace {} (counting from 0) runs from {} to {}, which float32 cannot resolve; "
+                                         "subtract its offset, or change its unit",
+                                         traces.position(index), lowest, highest));
+}
 
 // Calls the task for traces first … first + count − 1. Each thread reads for itself, a little at a time, so that the
 // traces are still in its cache when they are used.
@@ -24,6 +39,8 @@ void each_in_range(const TraceSet& traces, std::size_t first, std::size_t count,
       for (std::size_t row = 0; row < rows.count; ++row) {
         runtime.throw_if_cancelled();
         rows.slice(row, 1).visit([&]<typename T>(std::span<const T> numbers) {
+          if constexpr (sizeof(T) >= 4 && !std::is_same_v<T, float>)
+            check_fits_float(numbers, traces, first + at + row);
           std::ranges::transform(numbers, trace.begin(), [](T number) { return hwy::ConvertScalarTo<float>(number); });
         });
         task(worker, first + at + row, trace);
@@ -66,10 +83,18 @@ TraceSet transform_traces(const TraceSet& traces, std::size_t width, const Runti
           std::make_shared<RawTable>(file.finish(), shape, RawLayout{0, shape.row_bytes(), std::endian::native})};
 }
 
+std::vector<std::uint32_t> spread_indexes(std::size_t count, std::size_t most) {
+  std::vector<std::uint32_t> indexes(std::min(most, count));
+  // Steps of the golden ratio within each stretch, so that classes that take turns in a file are all met.
+  for (std::size_t i = 0; i < indexes.size(); ++i) {
+    const Share stretch = share_of(i, indexes.size(), count);
+    indexes[i] = stretch.first + static_cast<std::size_t>(std::fmod(i * std::numbers::phi, 1) * stretch.size());
+  }
+  return indexes;
+}
+
 TraceSet spread_sample(const TraceSet& traces, std::size_t most) {
-  std::vector<std::uint32_t> indexes(std::min(most, traces.size()));
-  for (std::size_t i = 0; i < indexes.size(); ++i) indexes[i] = i * traces.size() / indexes.size();
-  return traces.select(indexes);
+  return traces.select(spread_indexes(traces.size(), most));
 }
 
 }  // namespace sidelight

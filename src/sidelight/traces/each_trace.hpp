@@ -19,7 +19,8 @@ using RowTask =
 TraceSet transform_traces(const TraceSet& traces, std::size_t width, const Runtime& runtime, std::string_view stage,
                           const RowTask& task);
 
-// At most `most` of the traces, evenly spaced.
+// At most `most` of `count` places, or of the traces, evenly spaced.
+std::vector<std::uint32_t> spread_indexes(std::size_t count, std::size_t most);
 TraceSet spread_sample(const TraceSet& traces, std::size_t most);
 
 }  // namespace sidelight

@@ -41,8 +41,10 @@ class Generator {
         boards_{Board(simulation.board, std::span(idle_).first(idle_.size() / 2)),
                 Board(simulation.board, std::span(idle_).last(idle_.size() / 2))},
         rounds_{make_round(gallery_, simulation.disturbed, false), make_round(gallery_, simulation.disturbed, true)} {
-    const std::size_t rounds = divide_up(simulation.queries, round_queries);
-    const auto tests = static_cast<std::size_t>(std::ceil(rounds * simulation.test_share - 1e-9));
+    // A set that is to be split has at least one round of each kind.
+    const std::size_t fewest = simulation.test_share > 0 && simulation.test_share < 1 ? 1 : 0;
+    const std::size_t rounds = std::max(divide_up(simulation.queries, round_queries), 2 * fewest);
+    const auto tests = std::clamp<std::size_t>(std::lround(rounds * simulation.test_share), fewest, rounds - fewest);
     add_parts(false, rounds - tests);
     add_parts(true, tests);
     if (victim_rows_ * simulation.victims > max_traces) {

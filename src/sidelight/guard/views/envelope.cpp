@@ -54,9 +54,9 @@ Index onset(const Eigen::ArrayXXf& measures, double flicker) {
   double excess = 0;
   Index start = 0;
   for (Index b = 0; b < power.size(); ++b) {
-    excess = std::max(excess + std::min((power[b] - idle) / flicker, 4.0) - 1.2, 0.0);
+    excess = std::max(excess + std::min((power[b] - idle) / flicker, 4.0) - 1.5, 0.0);
     if (excess == 0) start = b + 1;
-    if (excess > 10) return start;
+    if (excess > 12) return start;
   }
   return 0;
 }
@@ -80,7 +80,8 @@ double median_above_zero(std::vector<double> values) {
 }  // namespace
 
 Envelope Envelope::for_length(std::size_t samples) {
-  Envelope view{std::clamp<std::size_t>(std::bit_floor(samples / 256), 4, 128), {-8, -4, -2, -1, 0}};
+  Envelope view{std::clamp<std::size_t>(std::bit_floor(samples / 256), 4, 128), {-1, 0}};
+  while (-view.edges.front() * view.block < samples) view.edges.insert(view.edges.begin(), 2 * view.edges.front());
   while (view.edges.back() * view.block < samples)
     view.edges.push_back(view.edges.back() + std::max<std::ptrdiff_t>(view.edges.back() / 8, 1));
   return view;

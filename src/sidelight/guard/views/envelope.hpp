@@ -11,7 +11,7 @@ namespace sidelight::guard {
 struct Envelope {
   // The samples from which each measure is taken; a power of two.
   std::size_t block;
-  // Ends of the spans, in blocks from the start of activity. The first few lie before it.
+  // Ends of the spans, in blocks from the start of activity. The first few reach back to the beginning.
   std::vector<std::ptrdiff_t> edges;
   // The deviation of the samples, and that of the log of a block's power, at the idle beginning of a trace.
   double noise = 1;

@@ -18,8 +18,7 @@ std::vector<Family> families_of(const LabelledTraces& data, std::span<const Glan
   for (std::size_t i = 0; i < glances.size(); ++i) {
     if (glances[i].flat) continue;
     kin.union_set(i, first_copy.try_emplace(glances[i].fingerprint, i).first->second);
-    if (data.sources)
-      kin.union_set(i, first_of_source.try_emplace(data.sources->of_trace[data.chosen[i]], i).first->second);
+    kin.union_set(i, first_of_source.try_emplace(data.sources[data.chosen[i]], i).first->second);
   }
   std::vector<Family> families(glances.size());
   for (std::size_t i = 0; i < glances.size(); ++i) {

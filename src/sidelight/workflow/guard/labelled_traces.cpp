@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <bit>
+#include <unordered_set>
 
 #include "sidelight/core/hash.hpp"
 #include "sidelight/core/text.hpp"
@@ -25,8 +26,14 @@ constexpr auto split_spellings = make_names<Split>("split", {{"training", Split:
                                                              {"test", Split::test},
                                                              {"testing", Split::test},
                                                              {"held-out", Split::held_out}});
-constexpr auto truth_spellings = make_names<bool>(
-    "worked", {{"1", true}, {"0", false}, {"true", true}, {"false", false}, {"yes", true}, {"no", false}});
+constexpr auto truth_spellings = make_names<std::optional<bool>>("worked", {{"1", true},
+                                                                            {"0", false},
+                                                                            {"true", true},
+                                                                            {"false", false},
+                                                                            {"yes", true},
+                                                                            {"no", false},
+                                                                            {"-1", std::nullopt},
+                                                                            {"", std::nullopt}});
 
 // Empty if the file has no such field.
 template <typename Value, std::size_t Count>
@@ -58,10 +65,44 @@ TraceSet group_for(const TraceFile& file, const LabelledInput& input, Purpose pu
 }
 
 Categories labels_of(const TraceSet& traces, const LabelledInput& input) {
-  if (!input.labels.empty()) return read_category_file(input.labels, traces);
-  if (std::optional<Categories> own = read_categories(traces, {"label", "class", "y", "target"}))
-    return std::move(*own);
-  throw Error(traces.file(), "has no field named 'label'; add one, or give each trace's class with --labels FILE");
+  std::optional<Categories> labels = input.labels.empty() ? read_categories(traces, {"label", "class", "y", "target"})
+                                                          : read_category_file(input.labels, traces);
+  if (!labels)
+    throw Error(traces.file(), "has no field named 'label'; add one, or give each trace's class with --labels FILE");
+  for (std::size_t i = 0; i < traces.size(); ++i) {
+    if (!labels->name_of(i).empty()) continue;
+    throw Error(input.labels.empty() ? traces.file() : input.labels.string(),
+                fmt::format("trace {} (counting from 0) has no label; give it one, or remove it", i));
+  }
+  return std::move(*labels);
+}
+
+// A trace with no source is its own, and so is each if all have the same.
+std::vector<std::uint32_t> sources_of(const TraceSet& traces) {
+  const std::optional<Categories> field = read_categories(traces, {"source"});
+  const std::size_t named = field && field->names.size() > 1 ? field->names.size() : 0;
+  std::vector<std::uint32_t> sources(traces.size());
+  for (std::size_t i = 0; i < sources.size(); ++i)
+    sources[i] = named > 0 && !field->name_of(i).empty() ? field->of_trace[i] : named + i;
+  return sources;
+}
+
+std::vector<bool> left_out_of(const LabelledTraces& data, const std::vector<std::string>& names) {
+  std::vector<bool> left_out(data.traces.size());
+  for (const std::string& name : names) {
+    const std::string key = category_key(name);
+    bool found = false;
+    for (std::size_t i = 0; i < left_out.size(); ++i) {
+      const bool matches = lower_case(data.labels.name_of(i)) == key ||
+                           (data.methods && (lower_case(data.methods->name_of(i)) + "-").starts_with(key + "-"));
+      found |= matches;
+      left_out[i] = left_out[i] || matches;
+    }
+    if (!found)
+      throw Error(data.traces.file(),
+                  fmt::format("has no class or method '{}' to leave out; check its spelling", name));
+  }
+  return left_out;
 }
 
 }  // namespace
@@ -74,33 +115,27 @@ LabelledTraces::LabelledTraces(const TraceFile& file, const LabelledInput& input
       simulation(file.simulation),
       labels(labels_of(traces, input)),
       methods(read_categories(traces, {"method"})),
-      sources(read_categories(traces, {"source"})),
+      sources(sources_of(traces)),
       victims(read_categories(traces, {"victim"})),
       splits(read_choices(traces, split_spellings)),
       worked(read_choices(traces, truth_spellings)) {
-  std::vector<bool> left_out(traces.size());
-  for (const std::string& name : input.leave_out) {
-    const std::string key = category_key(name);
-    bool found = false;
-    for (std::size_t i = 0; i < traces.size(); ++i) {
-      const bool matches = lower_case(labels.name_of(i)) == key ||
-                           (methods && (lower_case(methods->name_of(i)) + "-").starts_with(key + "-"));
-      found |= matches;
-      left_out[i] = left_out[i] || matches;
-    }
-    if (!found)
-      throw Error(traces.file(), fmt::format("has no class or method '{}' to leave out; check its spelling", name));
+  const std::vector<bool> left_out = left_out_of(*this, input.leave_out);
+  std::unordered_set<std::uint32_t> tested;
+  for (std::size_t i = 0; i < splits.size(); ++i) {
+    if (splits[i] != Split::training) tested.insert(sources[i]);
   }
   // A file that sets nothing aside may still be a test of a detector from another.
-  const bool has_tests = std::ranges::any_of(splits, [](Split split) { return split != Split::training; });
+  has_own_test = !tested.empty() || file.attack_traces;
   for (std::uint32_t i = 0; i < traces.size(); ++i) {
-    const bool suits = !has_tests || (splits[i] == Split::training) == (purpose == Purpose::training);
+    const bool suits =
+        purpose == Purpose::training ? !tested.contains(sources[i]) : tested.empty() || splits[i] != Split::training;
     if (suits && !left_out[i]) chosen.push_back(i);
   }
-  if (chosen.empty()) {
-    throw Error(traces.file(), fmt::format("has no traces for {}; check its field 'split', and --leave-out",
-                                           purpose == Purpose::test ? "a test" : "training"));
-  }
+  if (!chosen.empty()) return;
+  throw Error(traces.file(), purpose == Purpose::test
+                                 ? "has no traces for a test; check --leave-out"
+                                 : "has no traces for training, since each is left out, is marked for tests or has the "
+                                   "source of one that is; check its fields 'split' and 'source'");
 }
 
 std::vector<Glance> glance_at(const TraceSet& traces, const Runtime& runtime) {

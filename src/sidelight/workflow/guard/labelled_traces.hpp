@@ -27,11 +27,12 @@ struct LabelledTraces {
   Categories labels;
   std::optional<Categories> methods;
   // Traces that share a source are never parted by a split.
-  std::optional<Categories> sources;
+  std::vector<std::uint32_t> sources;
   std::optional<Categories> victims;
   // Both empty unless the file says.
   std::vector<guard::Split> splits;
-  std::vector<bool> worked;
+  std::vector<std::optional<bool>> worked;
+  bool has_own_test = false;
   // Those that serve the purpose and were not left out, in rising order.
   std::vector<std::uint32_t> chosen;
 

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <unordered_set>
+
 #include "sidelight/core/text.hpp"
 #include "sidelight/guard/examiner.hpp"
 #include "sidelight/workflow/guard/train.hpp"
@@ -53,14 +55,19 @@ class Tally {
   std::map<std::tuple<bool, std::size_t, std::string, Outcome>, std::vector<double>> margins_;
 };
 
-// The traces for a test that the detector has never seen.
+// The traces for a test that the detector has never seen, nor any from the same source.
 std::vector<std::uint32_t> fresh_traces(const Detector& detector, const LabelledTraces& data, const Runtime& runtime) {
   check_length(data.traces, detector.samples);
   const std::vector<Glance> glances = glance_at(data.traces.select(data.chosen), runtime);
+  std::unordered_set<std::uint32_t> known_sources;
+  for (std::size_t i = 0; i < glances.size(); ++i) {
+    if (std::ranges::binary_search(detector.origin.fingerprints, glances[i].fingerprint))
+      known_sources.insert(data.sources[data.chosen[i]]);
+  }
   std::vector<std::uint32_t> fresh;
   bool any_sound = false;
   for (std::size_t i = 0; i < glances.size(); ++i) {
-    if (std::ranges::binary_search(detector.origin.fingerprints, glances[i].fingerprint)) continue;
+    if (known_sources.contains(data.sources[data.chosen[i]])) continue;
     fresh.push_back(data.chosen[i]);
     any_sound |= !glances[i].flat;
   }
@@ -95,7 +102,8 @@ std::vector<std::size_t> match_classes(const LabelledTraces& data, std::span<con
     any_known |= own < known;
     if (names.size() > most_classes) break;
   }
-  if (any_known && names.size() <= most_classes) return classes;
+  // A file of one new attack is a fair test of the alarm.
+  if ((any_known || names.size() == known + 1) && names.size() <= most_classes) return classes;
   throw Error(data.traces.file(),
               fmt::format("has labels such as '{:.40}', and the detector's classes are {:.200}; label both sets alike",
                           names[known], fmt::format("{}", fmt::join(std::span(names).first(known), ", "))));
@@ -108,7 +116,7 @@ GuardTest test_detector(const Detector& detector, const LabelledInput& input, st
     throw UsageError(
         "the detector has no benign class, and so no alarms; train it with --benign, or drop --false-alarms");
   if (false_alarm_rate)
-    check_false_alarm_rate(*false_alarm_rate, detector.strangers.benign_scores.size(), detector.origin.trace_file);
+    check_false_alarm_rate(*false_alarm_rate, detector.threshold_traces(), detector.origin.trace_file);
   const LabelledTraces data(input, Purpose::test);
   const std::vector<std::uint32_t> fresh = fresh_traces(detector, data, runtime);
   std::vector<std::string> names = detector.classes.names;
@@ -116,6 +124,8 @@ GuardTest test_detector(const Detector& detector, const LabelledInput& input, st
   GuardTest test{data.traces.file(), !data.simulation.empty() || !detector.origin.simulation.empty(), data.simulation,
                  Confusion(names)};
   test.stated_false_alarms = false_alarm_rate.value_or(detector.false_alarm_rate);
+  test.threshold_traces = detector.threshold_traces();
+  test.known_classes = detector.classes.count();
   test.trained_on = data.chosen.size() - fresh.size();
 
   const std::vector<Finding> findings = examine(detector, data.traces.select(fresh), runtime);
@@ -137,7 +147,7 @@ GuardTest test_detector(const Detector& detector, const LabelledInput& input, st
     const double threshold =
         (finding.specialist ? detector.enrolled : detector.strangers).threshold(test.stated_false_alarms);
     tally.add(truth, data.methods && data.methods->names.size() <= most_methods ? data.methods->name_of(trace) : "",
-              held_out, data.worked.empty() ? std::nullopt : std::optional<bool>(data.worked[trace]), truth == *benign,
+              held_out, data.worked.empty() ? std::nullopt : data.worked[trace], truth == *benign,
               finding.score_against(*benign) - threshold);
   }
   if (!benign) return test;

@@ -45,7 +45,9 @@ struct GuardTest {
   std::optional<Estimate> false_alarm_rate{};
   // Empty if the detector has no benign class.
   std::vector<Detection> detections{};
-  // Traces that were left out because the detector was trained on them.
+  std::size_t threshold_traces = 0;
+  std::size_t known_classes = 0;
+  // Traces that were left out because the detector was trained on them, or on their source.
   std::size_t trained_on = 0;
   std::size_t flat = 0;
   // Traces that matched no enrolled victim, where there are any.

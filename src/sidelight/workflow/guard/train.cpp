@@ -63,11 +63,11 @@ std::optional<std::size_t> find_benign(const std::vector<std::string>& names, co
 class Grouping {
  public:
   Grouping(const LabelledTraces& data, std::span<const std::uint32_t> labels, std::span<const std::uint32_t> training,
-           Classes& classes)
+           bool use_methods, Classes& classes)
       : data_(data) {
     std::map<Key, std::size_t> counts;
     for (const std::uint32_t trace : training) ++counts[key_of(trace)];
-    const bool by_method = counts.size() <= most_classes / 4;
+    const bool by_method = use_methods && counts.size() <= most_classes / 4;
     for (std::size_t c = 0; c < labels.size(); ++c) {
       std::size_t total = 0;
       std::optional<std::uint8_t> others;
@@ -114,16 +114,28 @@ Victims victims_of(const LabelledTraces& data, const Division& division) {
           of(division.validation)};
 }
 
-// Every trace is scored as a stranger's too, so that both panels have a threshold.
-void set_thresholds(Detector& detector, const TraceSet& benign, const Runtime& runtime) {
-  for (const bool as_strangers : {true, false}) {
-    if (!as_strangers && detector.specialists.empty()) continue;
-    std::vector<double>& scores = (as_strangers ? detector.strangers : detector.enrolled).benign_scores;
-    // A few that their specialist does not recognise count here too, so that both panels have as many.
-    for (const Finding& finding : examine(detector, benign, runtime, as_strangers)) {
-      scores.push_back(finding.score_against(detector.classes.benign.value_or(0)));
+// Each panel's threshold comes from the benign traces that it would judge, where they are enough. The strangers' must
+// also hold for the enrolled victims' traces, which stand in for those of victims that were never seen.
+void set_thresholds(Detector& detector, const TraceSet& benign, double rate, const Runtime& runtime) {
+  const auto scores_of = [&](const std::vector<Finding>& findings, std::optional<bool> recognised) {
+    std::vector<double> scores;
+    for (const Finding& finding : findings) {
+      if (recognised.value_or(finding.specialist.has_value()) == finding.specialist.has_value())
+        scores.push_back(finding.score_against(detector.classes.benign.value_or(0)));
     }
     std::ranges::sort(scores, std::greater());
+    return scores;
+  };
+  detector.strangers.benign_scores = scores_of(examine(detector, benign, runtime, true), std::nullopt);
+  if (detector.specialists.empty()) return;
+  const std::vector<Finding> findings = examine(detector, benign, runtime);
+  detector.enrolled.benign_scores = scores_of(findings, true);
+  if (detector.enrolled.benign_scores.size() < benign_needed(rate))
+    detector.enrolled.benign_scores = scores_of(findings, std::nullopt);
+  const Panel unrecognised{{}, scores_of(findings, false)};
+  if (unrecognised.benign_scores.size() >= benign_needed(rate) &&
+      unrecognised.threshold(rate) > detector.strangers.threshold(rate)) {
+    detector.strangers.benign_scores = unrecognised.benign_scores;
   }
 }
 
@@ -140,6 +152,8 @@ void check_false_alarm_rate(double rate, std::size_t benign_traces, const std::s
 Detector train_detector(const LabelledInput& input, const GuardTraining& options, const Runtime& runtime) {
   const LabelledTraces data(input, Purpose::training);
   const std::string& file = data.traces.file();
+  if (options.test_share > 0 && data.has_own_test)
+    throw Error(file, "already sets traces aside for tests; drop --test-share");
   const std::vector<Glance> glances = glance_at(data.traces.select(data.chosen), runtime);
   const std::vector<std::uint32_t> labels = ordered_labels(data, glances);
   Classes classes;
@@ -152,17 +166,18 @@ Detector train_detector(const LabelledInput& input, const GuardTraining& options
              {options.test_share, classes.benign ? std::optional(labels[*classes.benign]) : std::nullopt,
               benign_needed(rate), options.enrolment.seed});
   if (division.validation.empty() || (classes.benign && division.threshold.empty())) {
-    throw Error(file, fmt::format("has too few different {} to hold any back; give each class at least four",
-                                  data.sources ? "sources" : "traces"));
+    throw Error(file,
+                "has too few different traces to hold any back; give each class at least four, and rename any field "
+                "'source' that does not name the image of each query");
   }
   if (options.false_alarm_rate) check_false_alarm_rate(rate, division.threshold.size(), file);
 
-  const Grouping grouping(data, labels, division.training, classes);
+  const Grouping grouping(data, labels, division.training, !options.enrolment.paper, classes);
   const Syllabus syllabus{classes, grouping.examples(division.training), grouping.examples(division.validation)};
   Detector detector = enrol(syllabus, victims_of(data, division), options.enrolment, runtime);
   if (classes.benign) {
-    set_thresholds(detector, data.traces.select(division.threshold), runtime);
-    detector.false_alarm_rate = std::max(rate, detector.strangers.lowest_rate());
+    set_thresholds(detector, data.traces.select(division.threshold), rate, runtime);
+    detector.false_alarm_rate = std::max(rate, 1.0 / (detector.threshold_traces() + 1));
   }
 
   const std::optional<PaperOptions>& paper = options.enrolment.paper;

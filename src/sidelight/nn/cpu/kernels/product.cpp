@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "sidelight/nn/cpu/kernels/product.cpp"
@@ -35,6 +36,7 @@ HWY_INLINE void multiply_tile(const Product& p, std::size_t row, Parts... parts)
     const Row factors{parts.load(right)...};
     HWY_UNROLL(10)
     for (std::size_t i = 0; i < Rows; ++i) {
+      HWY_UNROLL(8)
       for (std::size_t j = 0; j < factors.size(); ++j) {
         sums[i][j] = hn::MulAdd(all(left[i * row_stride]), factors[j], sums[i][j]);
       }
@@ -47,11 +49,22 @@ HWY_INLINE void multiply_tile(const Product& p, std::size_t row, Parts... parts)
   }
 }
 
+template <bool Adjacent, std::size_t... Part>
+HWY_INLINE void multiply_wide_tile(const Product& p, std::size_t row, std::size_t at,
+                                   std::index_sequence<Part...> /*parts*/) {
+  multiply_tile<1, Adjacent>(p, row, WholePart{at + Part * lanes}...);
+}
+
 // Whole tiles, then one of the size that is left.
 template <std::size_t Rows, bool Adjacent>
 HWY_NOINLINE void multiply_from(const Product p, std::size_t row) {
   for (; row + Rows <= p.rows; row += Rows) {
     std::size_t at = 0;
+    // A lone row, as when one trace goes through a recurrent layer, needs more columns to keep eight sums in flight.
+    if constexpr (Rows == 1) {
+      for (; at + 8 * lanes <= p.columns; at += 8 * lanes)
+        multiply_wide_tile<Adjacent>(p, row, at, std::make_index_sequence<8>());
+    }
     if constexpr (wide_registers) {
       for (; at + 2 * lanes <= p.columns; at += 2 * lanes) {
         multiply_tile<Rows, Adjacent>(p, row, WholePart{at}, WholePart{at + lanes});
@@ -67,6 +80,8 @@ HWY_NOINLINE void multiply_from(const Product p, std::size_t row) {
 
 void multiply_tiles(const Product& product) {
   if (product.left.row_stride == 1) return multiply_from<tile_rows, true>(product, 0);
+  // Two tiles of eight are quicker than ten and six.
+  if (product.rows == 16) return multiply_from<8, false>(product, 0);
   multiply_from<tile_rows, false>(product, 0);
 }
 
