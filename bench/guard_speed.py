@@ -1,4 +1,4 @@
-"""The speed of the second job: the paper's network beside its peers, the default detector, the simulator and the demo."""
+"""Speed in the second job: the paper's network beside its peers, the default detector, the simulator and the demo."""
 
 import json
 import subprocess

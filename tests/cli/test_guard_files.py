@@ -56,6 +56,7 @@ WORDS = {
     "npy": lambda: beside(NAMES),
     "text": lambda: beside("\n".join(NAMES)),
     "spreadsheet": lambda: beside("\ufefflabel;\r\n" + "".join(f'"{name}";\r\n' for name in NAMES) + ";\r\n\r\n"),
+    "pandas": lambda: beside(",Label,note\n" + "".join(f'{i},{name},"a, b"\n' for i, name in enumerate(NAMES))),
     "typed": lambda: beside("\n".join([*NAMES[:4], *(f" {name.replace('benign', 'Benign')} " for name in NAMES[4:])])),
 }
 DIGITS = {
@@ -84,7 +85,7 @@ def test_labels_give_the_same_detector_however_they_are_saved(form):
         (lambda: hdf5(label=np.where(np.arange(200) == 7, np.nan, NUMBERS)), "trace 7"),
         (lambda: hdf5(label=np.ones((200, 3))), "one-hot"),
         (lambda: hdf5(label=np.zeros(200)), "1 different label"),
-        (lambda: hdf5(label=np.arange(200)), "too few"),
+        (lambda: beside("\n".join(["benign.", *NAMES[1:]])), "only 1 trace labelled 'benign.'"),
         (lambda: hdf5(label=NUMBERS, source=NUMBERS), "field 'source'"),
         (lambda: hdf5(label=np.char.encode(np.array(["benign", "attaqué"])[NUMBERS % 2], "latin-1")), "not UTF-8"),
         (

@@ -12,7 +12,7 @@ import pytest
 from scipy import stats
 
 from guarding import SMALL_VICTIM, simulate
-from harness import command, refusal, result, shared
+from harness import command, refusal, shared
 
 
 def idx(path, array):

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -13,7 +14,8 @@ struct TextValue {
 };
 
 // The values of a text file that has one on each line, without the blank lines, padding, quotes and empty cells that
-// editors and spreadsheets add. Refuses a line with several values.
-std::vector<TextValue> read_column(const std::filesystem::path& path);
+// editors and spreadsheets add. Refuses a line with several values, unless the first line gives one of its columns one
+// of the `headings`.
+std::vector<TextValue> read_column(const std::filesystem::path& path, std::span<const std::string_view> headings = {});
 
 }  // namespace sidelight

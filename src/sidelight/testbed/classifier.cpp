@@ -21,12 +21,14 @@ Pixels to_pixels(std::span<const float> shades) {
 
 Classifier train_classifier(const nn::Plan& plan, const Images& images, const Lessons& lessons,
                             const Runtime& runtime) {
-  const Runtime quiet{.stop_requested = runtime.stop_requested};
+  Runtime alone = runtime;
+  alone.threads = 1;
+  alone.memory = 2 * images.pixels.size();
   const TraceSet all(images.name, std::make_shared<ViewTable>(rows_of(images.pixels, plan.samples())));
   // The epoch is chosen on images that were trained on, which only rules out one that went astray.
   const std::size_t checked = std::min<std::size_t>(images.count(), 200);
-  nn::TrainingData data{{all, quiet.memory, quiet},
-                        {all.slice(0, checked), quiet.memory, quiet},
+  nn::TrainingData data{{all, alone.memory, alone},
+                        {all.slice(0, checked), alone.memory, alone},
                         Standardisation::scaling(plan.samples(), 1.0 / 255)};
   const nn::Task task{images.labels,
                       {images.labels.begin(), images.labels.begin() + checked},
@@ -37,7 +39,7 @@ Classifier train_classifier(const nn::Plan& plan, const Images& images, const Le
                                     .weight_decay = 0,
                                     .average_weights = false,
                                     .seed = lessons.seed};
-  return {plan, std::move(nn::train(plan, data, {&task, 1}, options, quiet).front().parameters)};
+  return {plan, std::move(nn::train(plan, data, {&task, 1}, options, alone, "Training on images").front().parameters)};
 }
 
 WhiteBox::WhiteBox(const Classifier& classifier, std::size_t images)

@@ -92,7 +92,7 @@ Categories categorise(const std::vector<std::string>& values, const std::string&
 
 std::string category_key(std::string_view name) { return lower_case(tidy(name)); }
 
-std::optional<Categories> read_categories(const TraceSet& traces, std::initializer_list<std::string_view> names) {
+std::optional<Categories> read_categories(const TraceSet& traces, std::span<const std::string_view> names) {
   for (const std::string_view wanted : names) {
     for (const auto* fields : {&traces.fields(), &traces.text_fields(), &traces.misfits()}) {
       for (const auto& [name, field] : *fields) {
@@ -114,7 +114,7 @@ Categories read_category_file(const std::filesystem::path& path, const TraceSet&
         npy_field(file->name(), {}, parse_npy_header(file->name(), start), file->size(), [file] { return file; }),
         "label");
   } else {
-    for (TextValue& value : read_column(path)) values.push_back(std::move(value.text));
+    for (TextValue& value : read_column(path, label_names)) values.push_back(std::move(value.text));
     // A heading is a first line too many that names no class.
     const auto is_first = [&](const std::string& value) { return category_key(value) == category_key(values.front()); };
     if (values.size() == traces.size() + 1 && std::ranges::count_if(values, is_first) == 1)

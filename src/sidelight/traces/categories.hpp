@@ -21,9 +21,11 @@ std::string category_key(std::string_view name);
 
 // Those of the first field that has one of these names, in any letter case and in singular or plural. Absent if there
 // is none. The set must be a whole file's. Rows of several numbers must be one-hot.
-std::optional<Categories> read_categories(const TraceSet& traces, std::initializer_list<std::string_view> names);
+std::optional<Categories> read_categories(const TraceSet& traces, std::span<const std::string_view> names);
 
-// From an npy file, or a text file with one value a line and perhaps a heading.
+inline constexpr std::array<std::string_view, 4> label_names{"label", "class", "y", "target"};
+
+// From an npy file, a text file with one label a line and perhaps a heading, or a table with a column of labels.
 Categories read_category_file(const std::filesystem::path& path, const TraceSet& traces);
 
 }  // namespace sidelight

@@ -87,15 +87,15 @@ class Generator {
                                      simulation_.clocks ? ", or raise --clocks" : ""));
       }
     } else if (simulation_.victims == 1) {
-      needed = shortest_capture(count_clocks(only_victim_.emplace(train_victim(0)).deployed));
+      needed = shortest_capture(count_clocks(only_victim_.emplace(train_victim(0, runtime_)).deployed));
     }
     if (needed > 0 && !simulation_.clocks) clocks_ = divide_up(needed, 1000) * 1000;
   }
 
   std::uint64_t seed_of(std::size_t victim) const { return Random(simulation_.seed, Stream::victim, victim)(); }
 
-  Victim train_victim(std::size_t index) const {
-    return make_victim(own_images_, simulation_.victim, longest_inference(clocks_), seed_of(index), runtime_);
+  Victim train_victim(std::size_t index, const Runtime& runtime) const {
+    return make_victim(own_images_, simulation_.victim, longest_inference(clocks_), seed_of(index), runtime);
   }
 
   void serve(std::size_t index, int threads, Checkpoint& checkpoint, const QueryTable& table) {
@@ -104,8 +104,10 @@ class Generator {
       if (!checkpoint.inherited().contains(part)) missing.push_back(part);
     }
     if (missing.empty()) return;
-    const Victim victim = only_victim_ ? *only_victim_ : train_victim(index);
-    const Senders senders(gallery_, victim, seed_of(index), runtime_);
+    const Runtime quiet{.stop_requested = runtime_.stop_requested};
+    const Victim victim =
+        only_victim_ ? *only_victim_ : train_victim(index, simulation_.victims == 1 ? runtime_ : quiet);
+    const Senders senders(gallery_, victim, seed_of(index), quiet);
     parallel_for(threads, missing.size(), [&](std::size_t i) {
       const Part& part = parts_[missing[i] % parts_.size()];
       const std::size_t kind = part.for_test ? 1 : 0;

@@ -35,10 +35,14 @@ constexpr auto truth_spellings = make_names<std::optional<bool>>("worked", {{"1"
                                                                             {"-1", std::nullopt},
                                                                             {"", std::nullopt}});
 
+std::optional<Categories> read_field(const TraceSet& traces, std::string_view name) {
+  return read_categories(traces, {&name, 1});
+}
+
 // Empty if the file has no such field.
 template <typename Value, std::size_t Count>
 std::vector<Value> read_choices(const TraceSet& traces, const Names<Value, Count>& spellings) {
-  const std::optional<Categories> field = read_categories(traces, {spellings.kind});
+  const std::optional<Categories> field = read_field(traces, spellings.kind);
   std::vector<Value> values;
   for (std::size_t i = 0; field && i < traces.size(); ++i) {
     const Value* value = spellings.find(lower_case(field->name_of(i)));
@@ -65,8 +69,8 @@ TraceSet group_for(const TraceFile& file, const LabelledInput& input, Purpose pu
 }
 
 Categories labels_of(const TraceSet& traces, const LabelledInput& input) {
-  std::optional<Categories> labels = input.labels.empty() ? read_categories(traces, {"label", "class", "y", "target"})
-                                                          : read_category_file(input.labels, traces);
+  std::optional<Categories> labels =
+      input.labels.empty() ? read_categories(traces, label_names) : read_category_file(input.labels, traces);
   if (!labels)
     throw Error(traces.file(), "has no field named 'label'; add one, or give each trace's class with --labels FILE");
   for (std::size_t i = 0; i < traces.size(); ++i) {
@@ -79,7 +83,7 @@ Categories labels_of(const TraceSet& traces, const LabelledInput& input) {
 
 // A trace with no source is its own, and so is each if all have the same.
 std::vector<std::uint32_t> sources_of(const TraceSet& traces) {
-  const std::optional<Categories> field = read_categories(traces, {"source"});
+  const std::optional<Categories> field = read_field(traces, "source");
   const std::size_t named = field && field->names.size() > 1 ? field->names.size() : 0;
   std::vector<std::uint32_t> sources(traces.size());
   for (std::size_t i = 0; i < sources.size(); ++i)
@@ -114,9 +118,9 @@ LabelledTraces::LabelledTraces(const TraceFile& file, const LabelledInput& input
     : traces(group_for(file, input, purpose)),
       simulation(file.simulation),
       labels(labels_of(traces, input)),
-      methods(read_categories(traces, {"method"})),
+      methods(read_field(traces, "method")),
       sources(sources_of(traces)),
-      victims(read_categories(traces, {"victim"})),
+      victims(read_field(traces, "victim")),
       splits(read_choices(traces, split_spellings)),
       worked(read_choices(traces, truth_spellings)) {
   const std::vector<bool> left_out = left_out_of(*this, input.leave_out);

@@ -4,7 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <cmath>
-#include <set>
+#include <map>
 
 #include "sidelight/core/text.hpp"
 #include "sidelight/core/version.hpp"
@@ -18,6 +18,7 @@ namespace {
 using namespace guard;
 
 constexpr std::size_t most_classes = 256;
+constexpr std::size_t fewest_in_class = 3;
 // A method with fewer traces is not worth an output of its own.
 constexpr std::size_t fewest_in_group = 20;
 
@@ -25,9 +26,9 @@ std::size_t benign_needed(double rate) { return static_cast<std::size_t>(std::ce
 
 // The labels that occur: UniGuard's classes in its order, then numbers by value, then words.
 std::vector<std::uint32_t> ordered_labels(const LabelledTraces& data, std::span<const Glance> glances) {
-  std::set<std::uint32_t> present;
+  std::map<std::uint32_t, std::size_t> present;
   for (std::size_t i = 0; i < glances.size(); ++i) {
-    if (!glances[i].flat) present.insert(data.labels.of_trace[data.chosen[i]]);
+    if (!glances[i].flat) ++present[data.labels.of_trace[data.chosen[i]]];
   }
   if (present.empty())
     throw Error(data.traces.file(), "its traces are all flat, as from a dead sensor; check the capture");
@@ -36,7 +37,14 @@ std::vector<std::uint32_t> ordered_labels(const LabelledTraces& data, std::span<
                 fmt::format("has {} different {} to learn from; a detector needs 2 to {} classes",
                             with_commas(present.size()), present.size() == 1 ? "label" : "labels", most_classes));
   }
-  std::vector<std::uint32_t> labels(present.begin(), present.end());
+  std::vector<std::uint32_t> labels;
+  for (const auto& [label, count] : present) {
+    labels.push_back(label);
+    if (count >= fewest_in_class) continue;
+    throw Error(data.traces.file(), fmt::format("has only {} labelled '{:.40}', which is too few to learn; correct the "
+                                                "label if it is mistyped, or drop it with --leave-out",
+                                                counted(count, "trace"), data.labels.names[label]));
+  }
   std::ranges::sort(labels, {}, [&](std::uint32_t label) {
     const std::string key = category_key(data.labels.names[label]);
     const Threat* threat = threat_names.find(key);
@@ -167,7 +175,7 @@ Detector train_detector(const LabelledInput& input, const GuardTraining& options
               benign_needed(rate), options.enrolment.seed});
   if (division.validation.empty() || (classes.benign && division.threshold.empty())) {
     throw Error(file,
-                "has too few different traces to hold any back; give each class at least four, and rename any field "
+                "has too few different traces to hold any back; add more, or rename any field "
                 "'source' that does not name the image of each query");
   }
   if (options.false_alarm_rate) check_false_alarm_rate(rate, division.threshold.size(), file);
