@@ -111,8 +111,8 @@ TEST(Board, OtherPlacesHearLessAndIdleElsewhere) {
     const double expected = 30 * coupling.gain * weight;
     EXPECT_NEAR(busy_drop({.place = place}), expected, 0.2 * expected) << place_names.of(place);
     const Board board({.place = place});
-    std::vector<double> means;
-    for (std::uint64_t seed = 0; seed < 100; ++seed) means.push_back(mean(record(board, {}, 700, seed)));
+    std::vector<double> means(100);
+    for (std::uint64_t seed = 0; seed < means.size(); ++seed) means[seed] = mean(record(board, {}, 700, seed));
     EXPECT_NEAR(mean(means), coupling.idle_counts, 2) << place_names.of(place);
   }
 }

@@ -33,6 +33,7 @@ Json history_of(const std::vector<nn::Epoch>& epochs) {
 
 std::vector<nn::Epoch> history_from(const Json& history) {
   std::vector<nn::Epoch> epochs;
+  epochs.reserve(history.at("training_loss").size());
   for (std::size_t i = 0; i < history.at("training_loss").size(); ++i) {
     epochs.push_back(
         {history.at("training_loss").at(i), history.at("validation_loss").at(i), history.at("kl_divergence").at(i)});

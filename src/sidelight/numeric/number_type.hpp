@@ -86,7 +86,8 @@ struct Rows {
 
 template <typename T>
 NumberType number_type_of() {
-  return number_type(std::is_floating_point_v<T> ? "float" : (std::is_signed_v<T> ? "int" : "uint"), sizeof(T)).value();
+  const std::string_view whole = std::is_signed_v<T> ? "int" : "uint";
+  return number_type(std::is_floating_point_v<T> ? "float" : whole, sizeof(T)).value();
 }
 
 // A view of an array as rows of `width` numbers.

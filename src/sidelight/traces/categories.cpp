@@ -106,12 +106,12 @@ std::optional<Categories> read_categories(const TraceSet& traces, std::span<cons
 }
 
 Categories read_category_file(const std::filesystem::path& path, const TraceSet& traces) {
-  const auto file = std::make_shared<const InputFile>(path);
+  auto file = std::make_shared<const InputFile>(path);
   const std::string start = file->read(0, std::min(file->size(), max_npy_header));
   std::vector<std::string> values;
   if (start.starts_with(npy_signature)) {
     values = values_of(
-        npy_field(file->name(), {}, parse_npy_header(file->name(), start), file->size(), [file] { return file; }),
+        npy_field(file->name(), {}, parse_npy_header(file->name(), start), file->size(), [&] { return file; }),
         "label");
   } else {
     for (TextValue& value : read_column(path, label_names)) values.push_back(std::move(value.text));

@@ -47,7 +47,8 @@ std::map<std::string, TableShape> EtsContents::tables() const {
 
 EtsLayout::EtsLayout(AtomicFile& file, const EtsContents& contents, bool has_structure)
     : file_(file), shapes_(contents.tables()) {
-  const auto remedy = has_structure ? "delete the .partial folder beside it" : "choose a folder with enough space";
+  const std::string_view remedy =
+      has_structure ? "delete the .partial folder beside it" : "choose a folder with enough space";
   hdf5::guarded(file.destination().string(), "cannot be written", remedy, [&] {
     if (!has_structure) write_structure(file, contents);
     const HighFive::File written(file.temporary_path().string(), HighFive::File::ReadOnly);

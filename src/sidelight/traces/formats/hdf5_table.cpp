@@ -20,7 +20,7 @@ struct OwnedType : HighFive::DataType {
 };
 
 HighFive::DataType type_of(const HighFive::DataSet& data, const std::string& member) {
-  const HighFive::DataType whole = data.getDataType();
+  HighFive::DataType whole = data.getDataType();
   if (member.empty()) return whole;
   return OwnedType(H5Tget_member_type(whole.getId(), H5Tget_member_index(whole.getId(), member.c_str())));
 }
@@ -28,7 +28,7 @@ HighFive::DataType type_of(const HighFive::DataSet& data, const std::string& mem
 // The type that reads one member out of each record, or whole elements if none is named.
 HighFive::DataType picking(const std::string& member, const HighFive::DataType& element) {
   if (member.empty()) return element;
-  const OwnedType record(H5Tcreate(H5T_COMPOUND, element.getSize()));
+  OwnedType record(H5Tcreate(H5T_COMPOUND, element.getSize()));
   H5Tinsert(record.getId(), member.c_str(), 0, element.getId());
   return record;
 }
@@ -69,6 +69,27 @@ class DataSetTable final : public Table {
   HighFive::DataType element_;
   mutable std::once_flag checked_;
 };
+
+std::vector<std::string> read_strings(const std::string& file, const HighFive::DataSet& data,
+                                      const std::string& member) {
+  check_written(file, data);
+  const HighFive::DataType stored = type_of(data, member);
+  const HighFive::DataType element = picking(member, stored);
+  std::vector<std::string> values;
+  values.reserve(data.getElementCount());
+  if (stored.isVariableStr()) {
+    std::vector<char*> pointers(data.getElementCount());
+    data.read_raw(reinterpret_cast<std::byte*>(pointers.data()), element);
+    for (const char* text : pointers) values.emplace_back(text != nullptr ? text : "");
+    H5Treclaim(element.getId(), data.getSpace().getId(), H5P_DEFAULT, static_cast<void*>(pointers.data()));
+    return values;
+  }
+  const std::size_t length = stored.getSize();
+  std::string all(data.getElementCount() * length, '\0');
+  data.read_raw(reinterpret_cast<std::byte*>(all.data()), element);
+  for (std::size_t at = 0; at < all.size(); at += length) values.emplace_back(&all[at], ::strnlen(&all[at], length));
+  return values;
+}
 
 void check_filters(const std::string& file, const HighFive::DataSet& data, hid_t properties) {
   for (int i = 0; i < H5Pget_nfilters(properties); ++i) {
@@ -136,27 +157,9 @@ std::shared_ptr<const Table> open_table(const std::string& file, const HighFive:
 
 std::function<std::vector<std::string>()> text_reader(const std::string& file, const HighFive::DataSet& data,
                                                       const std::string& member) {
-  const HighFive::DataType stored = type_of(data, member);
-  if (stored.getClass() != HighFive::DataTypeClass::String) return nullptr;
-  return [=] {
-    return reading(file, [&] {
-      check_written(file, data);
-      const HighFive::DataType element = picking(member, stored);
-      std::vector<std::string> values;
-      if (stored.isVariableStr()) {
-        std::vector<char*> pointers(data.getElementCount());
-        data.read_raw(reinterpret_cast<std::byte*>(pointers.data()), element);
-        for (const char* text : pointers) values.emplace_back(text != nullptr ? text : "");
-        H5Treclaim(element.getId(), data.getSpace().getId(), H5P_DEFAULT, static_cast<void*>(pointers.data()));
-        return values;
-      }
-      const std::size_t length = stored.getSize();
-      std::string all(data.getElementCount() * length, '\0');
-      data.read_raw(reinterpret_cast<std::byte*>(all.data()), element);
-      for (std::size_t at = 0; at < all.size(); at += length)
-        values.emplace_back(&all[at], ::strnlen(&all[at], length));
-      return values;
-    });
+  if (type_of(data, member).getClass() != HighFive::DataTypeClass::String) return nullptr;
+  return [name = file, strings = data, part = member] {
+    return reading(name, [&] { return read_strings(name, strings, part); });
   };
 }
 

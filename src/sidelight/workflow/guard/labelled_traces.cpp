@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <bit>
+#include <numeric>
 #include <unordered_set>
 
 #include "sidelight/core/hash.hpp"
@@ -84,10 +85,12 @@ Categories labels_of(const TraceSet& traces, const LabelledInput& input) {
 // A trace with no source is its own, and so is each if all have the same.
 std::vector<std::uint32_t> sources_of(const TraceSet& traces) {
   const std::optional<Categories> field = read_field(traces, "source");
-  const std::size_t named = field && field->names.size() > 1 ? field->names.size() : 0;
   std::vector<std::uint32_t> sources(traces.size());
-  for (std::size_t i = 0; i < sources.size(); ++i)
-    sources[i] = named > 0 && !field->name_of(i).empty() ? field->of_trace[i] : named + i;
+  std::iota(sources.begin(), sources.end(), traces.size());
+  if (!field || field->names.size() == 1) return sources;
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    if (!field->name_of(i).empty()) sources[i] = field->of_trace[i];
+  }
   return sources;
 }
 

@@ -55,6 +55,13 @@ class Tally {
   std::map<std::tuple<bool, std::size_t, std::string, Outcome>, std::vector<double>> margins_;
 };
 
+void check_rate_suits(const Detector& detector, double rate) {
+  if (!detector.classes.benign)
+    throw UsageError(
+        "the detector has no benign class, and so no alarms; train it with --benign, or drop --false-alarms");
+  check_false_alarm_rate(rate, detector.threshold_traces(), detector.origin.trace_file);
+}
+
 // The traces for a test that the detector has never seen, nor any from the same source.
 std::vector<std::uint32_t> fresh_traces(const Detector& detector, const LabelledTraces& data, const Runtime& runtime) {
   check_length(data.traces, detector.samples);
@@ -112,11 +119,7 @@ std::vector<std::size_t> match_classes(const LabelledTraces& data, std::span<con
 GuardTest test_detector(const Detector& detector, const LabelledInput& input, std::optional<double> false_alarm_rate,
                         const Runtime& runtime) {
   const std::optional<std::size_t> benign = detector.classes.benign;
-  if (false_alarm_rate && !benign)
-    throw UsageError(
-        "the detector has no benign class, and so no alarms; train it with --benign, or drop --false-alarms");
-  if (false_alarm_rate)
-    check_false_alarm_rate(*false_alarm_rate, detector.threshold_traces(), detector.origin.trace_file);
+  if (false_alarm_rate) check_rate_suits(detector, *false_alarm_rate);
   const LabelledTraces data(input, Purpose::test);
   const std::vector<std::uint32_t> fresh = fresh_traces(detector, data, runtime);
   std::vector<std::string> names = detector.classes.names;
@@ -129,6 +132,9 @@ GuardTest test_detector(const Detector& detector, const LabelledInput& input, st
   test.trained_on = data.chosen.size() - fresh.size();
 
   const std::vector<Finding> findings = examine(detector, data.traces.select(fresh), runtime);
+  test.flat = std::ranges::count(findings, true, &Finding::flat);
+  if (!detector.specialists.empty())
+    test.strangers = std::ranges::count_if(findings, [](const Finding& finding) { return !finding.specialist; });
   const auto is_held_out = [&](std::uint32_t trace) {
     return !data.splits.empty() && data.splits[trace] == Split::held_out;
   };
@@ -140,8 +146,6 @@ GuardTest test_detector(const Detector& detector, const LabelledInput& input, st
     const Finding& finding = findings[i];
     const std::size_t truth = class_of[data.labels.of_trace[trace]];
     const bool held_out = set_apart && is_held_out(trace);
-    test.flat += finding.flat ? 1 : 0;
-    test.strangers += !detector.specialists.empty() && !finding.specialist ? 1 : 0;
     if (!held_out) test.confusion.add(truth, finding.likeliest());
     if (!benign) continue;
     const double threshold =

@@ -193,7 +193,8 @@ Detector train_detector(const LabelledInput& input, const GuardTraining& options
   origin.sidelight_version = version;
   origin.trace_file = input.file.filename().string();
   origin.simulation = data.simulation;
-  origin.preset = !paper ? "default" : (paper->network ? "custom" : "uniguard");
+  origin.preset = "default";
+  if (paper) origin.preset = paper->network ? "custom" : "uniguard";
   origin.training_traces = division.training.size();
   origin.validation_traces = division.validation.size();
   origin.flat_traces = std::ranges::count(glances, true, &Glance::flat);
