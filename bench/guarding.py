@@ -14,7 +14,7 @@ import baselines
 from program import print_row
 from testbed import DATA, Named, Result, Testbed
 
-PARTS = ["guard-default", "guard-uniguard", "guard-controls"]
+PARTS = ["guard-default", "guard-uniguard", "guard-controls", "guard-baselines"]
 
 # The default detector's settings were chosen on seeds from 100 up, and on the training part of MANY.
 KNOWN = [Named(f"known-{seed}", ("--seed", seed)) for seed in range(1, 11)]
@@ -28,8 +28,12 @@ SETTINGS = {
 
 PAPERS, DISTURBED = Named("paper's", ("--leave-out", "disturbed")), Named("disturbed")
 DEFAULT = Named("default")
-UNIGUARD = Named("uniguard", ("--network", "uniguard", "--steps", 125, "--batch-size", 32, "--epochs", 4))
-LONGER = Named("uniguard-longer", (*UNIGUARD.options[:-1], 20))
+# Within minutes on one core, a small network that sees many epochs does better than the paper's, which sees few.
+PRESET = ("--network", "uniguard", "--batch-size", 32)
+UNIGUARD = Named(
+    "uniguard", (*PRESET, "--layers", 2, "--units", 32, "--steps", 250, "--epochs", 16, "--learning-rate", 0.005)
+)
+FULL_UNIGUARD = Named("uniguard-full", (*PRESET, "--steps", 125, "--epochs", 12))
 HEADINGS = ("Four classes", "Merged", "Working attacks caught at 1%", "False alarms")
 
 
@@ -114,7 +118,7 @@ def shuffled(testbed: Testbed, victim: Named) -> Named:
     return Named("shuffled", ("--labels", path))
 
 
-def controls(testbed: Testbed) -> None:
+def simple_baselines(testbed: Testbed) -> None:
     torch.set_num_threads(1)
     print_row("Setting", "Queries", "Baseline", *HEADINGS, heading=True)
     for setting, pairs in SETTINGS.items():
@@ -124,24 +128,28 @@ def controls(testbed: Testbed) -> None:
                 results = [baselines.result(features, *pair, queries is DISTURBED) for pair in paths]
                 print_row(setting, queries.name, features.__name__.replace("_", " "), *figures(results))
 
-    print_row("First two known victims, with disturbed queries", *HEADINGS, "Triggers caught at 1%", heading=True)
 
-    def control(title: str, change: Named | None = None, shuffle: bool = False) -> None:
-        def measure(victim: Named) -> Result:
-            if change:
-                victim = Named(f"{victim.name}-{change.name}", victim.options + change.options)
-            return testbed.result(
-                shuffled(testbed, victim) if shuffle else DEFAULT, victim, DISTURBED, victim, DISTURBED
-            )
+def controls(testbed: Testbed) -> None:
+    first = KNOWN[0]
 
-        results = each(measure, KNOWN[:2])
-        print_row(title, *figures(results), pooled(rows_of(results, None, "all", "backdoor"), "detection_at_1_percent"))
+    def changed(name: str, *options: object) -> Named:
+        return Named(f"{first.name}-{name}", first.options + options)
 
-    control("Unchanged")
-    control("Labels shuffled in training", shuffle=True)
-    control("Triggers sent to clean victims", Named("clean", ("--clean",)))
+    cases = {
+        "`uniguard` with N = 5, D = 128, 125 steps, 12 epochs": (FULL_UNIGUARD, first),
+        "`uniguard` as above": (UNIGUARD, first),
+        "The default": (DEFAULT, first),
+        "Labels shuffled in training": (shuffled(testbed, first), first),
+        "Triggers sent to a clean victim": (DEFAULT, changed("clean", "--clean")),
+    }
     for scale in 2, 1 / 2, 1 / 4, 1 / 8:
-        control(f"Signal scaled by {scale:g}", Named(f"signal-{scale:g}", ("--full-load", 30 * scale)))
+        cases[f"Signal scaled by {scale:g}"] = DEFAULT, changed(f"signal-{scale:g}", "--full-load", 30 * scale)
+    results = each(lambda case: testbed.result(*case, DISTURBED, case[1], DISTURBED), list(cases.values()))
+    print_row("The first known victim, with disturbed queries", *HEADINGS, "Triggers caught at 1%", heading=True)
+    for title, result in zip(cases, results, strict=True):
+        print_row(
+            title, *figures([result]), pooled(rows_of([result], None, "all", "backdoor"), "detection_at_1_percent")
+        )
 
 
 def appliances(testbed: Testbed) -> None:
@@ -166,8 +174,7 @@ def run(folder: Path, parts: list[str]) -> None:
         methods(testbed)
     if "guard-uniguard" in parts:
         accuracy(testbed, UNIGUARD)
-        print_row("First known victim, the paper's queries", *HEADINGS, heading=True)
-        for detector in UNIGUARD, LONGER:
-            print_row(detector.name, *figures([testbed.result(detector, KNOWN[0], PAPERS, KNOWN[0], PAPERS)]))
     if "guard-controls" in parts:
         controls(testbed)
+    if "guard-baselines" in parts:
+        simple_baselines(testbed)

@@ -227,5 +227,9 @@ def test_grad_cam_points_at_each_key_bytes_leak(network):
 
 def test_measured_appliances_are_told_apart_as_well_as_by_minirocket():
     test = train_and_test(*(shared(f"data/appliances/plaid-{part}.npz") for part in ("train", "test")))
-    assert (test["traces"], test["simulated"], test["false_alarm_rate"]) == (537, False, None)
+    assert (test["traces"], test["simulated"], test["false_alarm_rate"]) == (
+        532,
+        False,
+        None,
+    )  # five are copies of training traces
     assert test["accuracy"] >= 0.945
