@@ -29,11 +29,25 @@ SETTINGS = {
 PAPERS, DISTURBED = Named("paper's", ("--leave-out", "disturbed")), Named("disturbed")
 DEFAULT = Named("default")
 # Within minutes on one core, a small network that sees many epochs does better than the paper's, which sees few.
-PRESET = ("--network", "uniguard", "--batch-size", 32)
 UNIGUARD = Named(
-    "uniguard", (*PRESET, "--layers", 2, "--units", 32, "--steps", 250, "--epochs", 16, "--learning-rate", 0.005)
+    "uniguard",
+    (
+        "--network",
+        "uniguard",
+        "--batch-size",
+        32,
+        "--layers",
+        2,
+        "--units",
+        32,
+        "--steps",
+        250,
+        "--epochs",
+        16,
+        "--learning-rate",
+        0.005,
+    ),
 )
-FULL_UNIGUARD = Named("uniguard-full", (*PRESET, "--steps", 125, "--epochs", 12))
 HEADINGS = ("Four classes", "Merged", "Working attacks caught at 1%", "False alarms")
 
 
@@ -136,8 +150,6 @@ def controls(testbed: Testbed) -> None:
         return Named(f"{first.name}-{name}", first.options + options)
 
     cases = {
-        "`uniguard` with N = 5, D = 128, 125 steps, 12 epochs": (FULL_UNIGUARD, first),
-        "`uniguard` as above": (UNIGUARD, first),
         "The default": (DEFAULT, first),
         "Labels shuffled in training": (shuffled(testbed, first), first),
         "Triggers sent to a clean victim": (DEFAULT, changed("clean", "--clean")),

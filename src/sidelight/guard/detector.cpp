@@ -38,7 +38,8 @@ std::size_t Detector::threshold_traces() const {
 double Detector::flops() const {
   const auto of = [&](const Judge& judge) {
     double looking = 20.0 * samples;
-    if (const auto* residual = std::get_if<Residual>(&judge.view)) looking = 2.0 * residual->components.size();
+    if (const auto* residual = std::get_if<Residual>(&judge.view))
+      looking = 2.0 * (residual->whole.components.size() + residual->early.components.size());
     if (const auto* shapes = std::get_if<Shapes>(&judge.view))
       looking = 2.5 * shapes->thresholds.size() * samples / shapes->block;
     return looking + 2.0 * judge.plan(classes).multiply_adds();

@@ -14,7 +14,9 @@ Json settings_of(const Envelope& view) {
 Json settings_of(const Instants& view) { return {{"samples", view.samples}}; }
 Json settings_of(const Shapes& view) { return {{"block", view.block}, {"dilations", view.dilations}}; }
 Json settings_of(const Residual& view) {
-  return {{"samples", view.samples.size()}, {"components", view.shape().size()}};
+  return {{"samples", view.whole.samples.size()},
+          {"components", view.whole.size()},
+          {"early_components", view.early.size()}};
 }
 
 bool fits(const Blocks& view, std::size_t samples) {
@@ -32,7 +34,21 @@ bool fits(const Shapes& view, std::size_t samples) {
          std::ranges::max(view.dilations) <= samples;
 }
 bool fits(const Residual& view, std::size_t /*samples*/) {
-  return view.mean.size() == view.samples.size() && view.components.size() % view.samples.size() == 0;
+  const auto is_whole = [](const Residual::Projection& own) {
+    return own.mean.size() == own.samples.size() && own.components.size() == own.size() * own.samples.size();
+  };
+  return is_whole(view.whole) && is_whole(view.early);
+}
+
+void write_projection(const Residual::Projection& projection, const std::string& group, ArchiveWriter& archive) {
+  archive.write(group + "samples", projection.samples);
+  archive.write(group + "centre", projection.mean);
+  archive.write(group + "components", projection.components);
+}
+
+Residual::Projection read_projection(const std::string& group, const ArchiveReader& archive) {
+  return {archive.read<std::uint32_t>(group + "samples"), archive.read<float>(group + "centre"),
+          archive.read<float>(group + "components")};
 }
 
 View read_view(const Json& entry, const std::string& group, const ArchiveReader& archive) {
@@ -45,8 +61,9 @@ View read_view(const Json& entry, const std::string& group, const ArchiveReader&
   if (name == "shapes")
     return Shapes{settings.at("block"), settings.at("dilations"), archive.read<float>(group + "thresholds")};
   if (name != "residual") archive.fail_damaged("it has an unknown view");
-  return Residual{archive.read<std::uint32_t>(group + "samples"), archive.read<float>(group + "centre"),
-                  archive.read<float>(group + "components")};
+  return Residual{read_projection(group, archive), settings.value("early_components", 0) > 0
+                                                       ? read_projection(group + "early/", archive)
+                                                       : Residual::Projection{}};
 }
 
 }  // namespace
@@ -66,9 +83,8 @@ void write_judge(const Judge& judge, const std::string& group, ArchiveWriter& ar
   archive.write(group + "parameters", judge.trained.parameters);
   if (const auto* shapes = std::get_if<Shapes>(&judge.view)) archive.write(group + "thresholds", shapes->thresholds);
   if (const auto* residual = std::get_if<Residual>(&judge.view)) {
-    archive.write(group + "samples", residual->samples);
-    archive.write(group + "centre", residual->mean);
-    archive.write(group + "components", residual->components);
+    write_projection(residual->whole, group, archive);
+    if (residual->early.size() > 0) write_projection(residual->early, group + "early/", archive);
   }
 }
 
