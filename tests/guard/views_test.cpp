@@ -42,6 +42,15 @@ TEST(Ripple, IsFoundOnlyWhereThereIsOne) {
   EXPECT_EQ(find_ripple({"noise", std::make_shared<ViewTable>(rows_of(noise, samples))}, {}), 1);
 }
 
+TEST(Ripple, IsNotConfusedWithALoudRhythmOfTheDevice) {
+  Bursts bursts(0);
+  for (std::size_t i = 0; i < bursts.values.size(); ++i) {
+    if (i % samples > 700 && i % samples < 3300 && i % samples % 4 == 0) bursts.values[i] -= 60;
+    if (i % samples > 700 && i % samples < 3300) bursts.values[i] += 30 * std::sin(i * i % 1001);
+  }
+  EXPECT_EQ(find_ripple(bursts.set(), {}), 5);
+}
+
 TEST(Template, FindsABurstWeakerThanTheNoiseToTheSample) {
   const Bursts bursts(0.4);
   const Template pattern = Template::fit(bursts.set(), 5, {.threads = 2}).value();

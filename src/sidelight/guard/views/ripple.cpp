@@ -61,25 +61,27 @@ std::size_t find_ripple(const TraceSet& traces, const Runtime& runtime) {
   if (traces.samples() < window) return 1;
   const TraceSet some = spread_sample(traces, 32);
   std::vector<std::vector<double>> explained(longest_period + 1, std::vector<double>(some.size() * windows_in_trace));
+  std::vector<double> variances(explained.front().size());
   each_trace(some, runtime, "Reading", [&](std::size_t, std::size_t index, std::span<const float> trace) {
     for (std::size_t i = 0; i < windows_in_trace; ++i) {
       const auto stretch = trace.subspan(i * (trace.size() - window) / (windows_in_trace - 1), window);
       const double variance = unexplained(stretch, 1);
-      for (std::size_t period = 2; period <= longest_period && variance > 0; ++period) {
-        explained[period][index * windows_in_trace + i] = 1 - unexplained(stretch, period) / variance;
+      variances[index * windows_in_trace + i] = variance;
+      for (std::size_t period = 2; period <= longest_period; ++period) {
+        explained[period][index * windows_in_trace + i] = variance - unexplained(stretch, period);
       }
     }
   });
   // The device's own rhythms fill only parts of a trace, so a period is judged where it explains least.
-  std::vector<double> least;
-  for (std::vector<double>& shares : explained) {
-    std::ranges::sort(shares);
-    least.push_back(shares[shares.size() / 10]);
-  }
+  const auto low_end = [](std::vector<double> values) {
+    std::ranges::sort(values);
+    return values[values.size() / 10];
+  };
+  std::vector<double> least(explained.size());
+  std::ranges::transform(explained, least.begin(), low_end);
   const double best = std::ranges::max(least);
-  if (best < 0.1) return 1;
-  const std::size_t period =
-      std::ranges::find_if(least, [&](double share) { return share >= 0.7 * best; }) - least.begin();
+  if (best <= 0.1 * low_end(variances)) return 1;
+  const std::size_t period = std::ranges::find_if(least, [&](double own) { return own >= 0.7 * best; }) - least.begin();
   return pattern_spread(some, period, runtime) < 0.02 ? period : 1;
 }
 
