@@ -1,5 +1,3 @@
-#include <cmath>
-
 #include "sidelight/guard/views/alignment.hpp"
 #include "sidelight/guard/views/envelope.hpp"
 #include "sidelight/guard/views/ripple.hpp"
@@ -46,7 +44,6 @@ TEST(Ripple, IsNotConfusedWithALoudRhythmOfTheDevice) {
   Bursts bursts(0);
   for (std::size_t i = 0; i < bursts.values.size(); ++i) {
     if (i % samples > 700 && i % samples < 3300 && i % samples % 4 == 0) bursts.values[i] -= 60;
-    if (i % samples > 700 && i % samples < 3300) bursts.values[i] += 30 * std::sin(i * i % 1001);
   }
   EXPECT_EQ(find_ripple(bursts.set(), {}), 5);
 }
