@@ -128,9 +128,9 @@ def test_attacks_keep_their_budgets_and_noise_matches_them():
     for attack in "fgsm", "pgd", "cw", "pattern", "watermark", "jbda":
         both = attack, f"disturbed-as-{attack}"
         norms = [np.linalg.norm(changes(method), axis=1).mean() for method in both]
-        counts = [(found["image"][found["method"] == method] > 0).sum(1).mean() for method in both]
+        counts = [(found["image"][found["method"] == method] > 0).sum(1) for method in both]
         assert norms[1] == pytest.approx(norms[0], rel=0.15), attack
-        assert counts[1] == pytest.approx(counts[0], rel=0.05), attack
+        assert stats.ttest_ind(*counts).pvalue > 0.01, attack  # the two start from different images
 
 
 def test_random_victims_come_from_the_menu_and_share_one_length():

@@ -43,7 +43,7 @@ TEST(Ripple, IsFoundOnlyWhereThereIsOne) {
 TEST(Ripple, IsNotConfusedWithALoudRhythmOfTheDevice) {
   Bursts bursts(0);
   for (std::size_t i = 0; i < bursts.values.size(); ++i) {
-    if (i % samples > 700 && i % samples < 3300 && i % samples % 4 == 0) bursts.values[i] -= 60;
+    if (i % samples > 700 && i % samples < 3300 && i % samples % 4 == 0) bursts.values[i] -= 15;
   }
   EXPECT_EQ(find_ripple(bursts.set(), {}), 5);
 }

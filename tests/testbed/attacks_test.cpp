@@ -4,6 +4,7 @@
 #include "sidelight/testbed/accelerator.hpp"
 #include "sidelight/testbed/adversarial.hpp"
 #include "sidelight/testbed/architecture.hpp"
+#include "sidelight/testbed/disturbances.hpp"
 #include "sidelight/testbed/drawing.hpp"
 #include "sidelight/testbed/substitute.hpp"
 #include "support/fixtures.hpp"
@@ -47,6 +48,20 @@ TEST_F(LinearVictim, DeepFoolJustPassesItsMargin) {
 }
 TEST_F(LinearVictim, CarliniWagnerFindsTheShortestWayToItsMargin) {
   expect_along_normal(carlini_wagner(victim, images), (lead + 1) / length(), 8);
+}
+
+TEST(MatchedNoise, KeepsTheCountOfNonZeroPixelsAndTheNorm) {
+  const Images digits = draw_digits(1);
+  Random random(0, Stream::query);
+  const Pixels attacked = jitter(digits.pixels, random);
+  const Pixels noisy = matched_noise(digits.pixels, attacked, random);
+  const auto distance = [&](const Pixels& image) {
+    return std::transform_reduce(image.begin(), image.end(), digits.pixels.begin(), 0.0, std::plus(),
+                                 [](int a, int b) { return (a - b) * (a - b); });
+  };
+  EXPECT_NE(noisy, attacked);
+  EXPECT_EQ(std::ranges::count(noisy, 0), std::ranges::count(attacked, 0));
+  EXPECT_NEAR(distance(noisy), distance(attacked), 0.05 * distance(attacked));
 }
 
 TEST(Thief, SubstituteLearnsTheVictimsAnswers) {
