@@ -65,11 +65,14 @@ class LayerRun {
   }
 
   void fetch(std::span<const std::int8_t> bytes, std::size_t clock) {
-    for (std::size_t at = 0; at < bytes.size(); at += atom) {
-      Word word{};
-      std::copy_n(&bytes[at], std::min(atom, bytes.size() - at), word.begin());
+    Word word{};
+    for (; bytes.size() >= atom; bytes = bytes.subspan(atom)) {
+      std::copy_n(bytes.begin(), atom, word.begin());
       transfer(read_port_, word, clock++);
     }
+    if (bytes.empty()) return;
+    std::fill(std::ranges::copy(bytes, word.begin()).out, word.end(), 0);
+    transfer(read_port_, word, clock);
   }
 
   // One group's weights as [block][tap][channel][kernel].
@@ -79,21 +82,22 @@ class LayerRun {
     group_.assign(blocks_of(layer_) * taps * atom * atom, 0);
     const std::int8_t* weight = &layer_.weights[stripe.first_kernel * taps * channels];
     for (std::size_t kernel = 0; kernel < stripe.kernels; ++kernel) {
-      for (std::size_t tap = 0; tap < taps; ++tap) {
-        for (std::size_t c = 0; c < channels; ++c) {
-          group_[((c / atom * taps + tap) * atom + c % atom) * atom + kernel] = *weight++;
-        }
+      for (std::size_t c = 0; c < channels; ++c) {
+        std::int8_t* place = &group_[(c / atom * taps * atom + c % atom) * atom + kernel];
+        for (std::size_t tap = 0; tap < taps; ++tap)
+          place[tap * atom * atom] = weight[(kernel * taps + tap) * channels + c];
       }
     }
   }
 
   // A dense layer's weights for one sweep cross the port kernel by kernel.
   void stream_weights(const Stripe& stripe, std::size_t block, std::size_t tap, std::size_t clock) {
-    std::array<std::int8_t, atom * atom> bytes{};
     const std::size_t channels = channels_in(layer_, block);
-    for (std::size_t kernel = 0; kernel < stripe.kernels; ++kernel) {
-      const std::size_t at = ((stripe.first_kernel + kernel) * layer_.taps() + tap) * layer_.input.channels;
-      std::copy_n(&layer_.weights[at + block * atom], channels, &bytes[kernel * channels]);
+    const std::int8_t* weights = &group_[(block * layer_.taps() + tap) * atom * atom];
+    if (channels == 1) return fetch({weights, stripe.kernels}, clock);
+    std::array<std::int8_t, atom * atom> bytes{};
+    for (std::size_t c = 0; c < channels; ++c) {
+      for (std::size_t kernel = 0; kernel < atom; ++kernel) bytes[kernel * channels + c] = weights[c * atom + kernel];
     }
     fetch(std::span(bytes).first(stripe.kernels * channels), clock);
   }
@@ -109,9 +113,12 @@ class LayerRun {
     std::size_t clock = stripe.start;
     for (std::size_t block = 0; block < blocks_of(layer_); ++block) {
       const std::size_t clocks = sweep_clocks(layer_, stripe, block);
-      for (std::size_t tap = 0; tap < layer_.taps(); ++tap, clock += clocks) {
-        const Word* first =
-            &buffer_[block * plane_ + tap / layer_.window_columns * breadth_ + tap % layer_.window_columns];
+      for (std::size_t tap = 0, row = 0, column = 0; tap < layer_.taps(); ++tap, clock += clocks) {
+        const Word* first = &buffer_[block * plane_ + row * breadth_ + column];
+        if (++column == layer_.window_columns) {
+          column = 0;
+          ++row;
+        }
         for (std::size_t i = 0; i < stripe.positions; ++i) words[i] = first[corners[i]];
         if (layer_.kind == IntegerLayer::Kind::dense) stream_weights(stripe, block, tap, clock);
         const std::size_t at = clock + clocks - stripe.positions;
@@ -185,10 +192,19 @@ class LayerRun {
   std::int8_t result_ = 0;
 };
 
+// Counting bits is a library call in the oldest x86-64, so the processor's own instruction is chosen at run time.
+#if defined(__x86_64__) && !defined(__clang__)
+[[gnu::target_clones("popcnt", "default"), gnu::flatten]]
+#endif
+LayerOutput run_whole(LayerRun& layer) {
+  return layer.run();
+}
+
 }  // namespace
 
 LayerOutput run_layer(const IntegerLayer& layer, const Activations& input, Activity& activity) {
-  return LayerRun(layer, input, activity).run();
+  LayerRun run(layer, input, activity);
+  return run_whole(run);
 }
 
 Activations run_network(const IntegerNetwork& network, Image image, Activity& activity) {
