@@ -1,4 +1,4 @@
-"""Speed in the second job: the paper's network beside its peers, the default detector, the simulator and the demo."""
+"""Speed in the second job: the paper's network beside its peers, the simulator and the demo."""
 
 import json
 import subprocess
@@ -8,10 +8,7 @@ from program import BIN, duration, print_row, sidelight
 from training import PEERS, peer_seconds
 from workload import DETECTOR_BATCH
 
-PARTS = ["bigru", "bigru-small", "detector", "simulator"]
-
-# Layers, units and steps. Nothing was tuned for the second.
-BIGRUS = {"bigru": (5, 128, 128), "bigru-small": (2, 50, 333)}
+PARTS = ["bigru", "simulator", "demo"]
 VICTIMS = [
     "dense(300) relu dense(500) relu",
     "conv2d(20,5) relu maxpool2d(2) conv2d(20,3) relu maxpool2d(2) dense(100) relu",
@@ -64,23 +61,6 @@ def bigru(folder: Path, layers: int, units: int, steps: int) -> None:
     print_row(f"{name}: one trace", duration(classifying), "", duration(alone), "", f"{alone / classifying:.2f}")
 
 
-def detector(folder: Path) -> None:
-    print_row("Readings", "Simulating 9,000 queries", "Training", "Peak memory", "One trace", "Model", heading=True)
-    traces, model = folder / "victim.ets", folder / "victim.h5"
-    for network, clocks in ("dense(20) relu", 5000), (VICTIMS[1], 150_000):
-        simulating = sidelight("simulate", "accelerator", "--network", network, "--clocks", clocks, "--out", traces)
-        training = sidelight("guard", "train", traces, "--out", model)
-        print_row(
-            f"{clocks:,}",
-            duration(simulating.seconds),
-            duration(training.seconds),
-            f"{training.peak_megabytes:.0f} MB",
-            duration(seconds_to_classify(model, traces)),
-            f"{model.stat().st_size / 1e6:.0f} MB",
-        )
-    print(f"\nThe demo takes {duration(sidelight('demo', '--out', folder / 'demo').seconds)}.")
-
-
 def simulator() -> None:
     print_row("Victim", "Clocks", "One trace", "Million clocks a second", heading=True)
     for network in VICTIMS:
@@ -91,11 +71,10 @@ def simulator() -> None:
 
 
 def run(folder: Path, parts: list[str]) -> None:
-    if set(parts) & set(BIGRUS):
+    if "bigru" in parts:
         print_row("`uniguard`", "Sidelight", *PEERS, "Ratio to the fastest", heading=True)
-    for sizes in (sizes for part, sizes in BIGRUS.items() if part in parts):
-        bigru(folder, *sizes)
-    if "detector" in parts:
-        detector(folder)
+        bigru(folder, layers=5, units=128, steps=128)
     if "simulator" in parts:
         simulator()
+    if "demo" in parts:
+        print(f"\nThe demo takes {duration(sidelight('demo', '--out', folder / 'demo').seconds)}.")

@@ -124,7 +124,7 @@ class LayerRun {
         const std::size_t at = clock + clocks - stripe.positions;
         run_sweep(array_, {&group_[(block * layer_.taps() + tap) * atom * atom], stripe.kernels,
                            std::span(words).first(stripe.positions), sums, toggles_[multipliers] + at,
-                           toggles_[accumulators] + at});
+                           toggles_[accumulators] + at, layer_.input.channels == 1});
       }
     }
   }

@@ -35,6 +35,8 @@ struct Sweep {
   // Each clock's toggles are added to these.
   std::uint16_t* multiplier_toggles;
   std::uint16_t* accumulator_toggles;
+  // The layer has one channel, so the other multipliers stay at zero and can be passed over.
+  bool grey = false;
 };
 
 void run_sweep(MultiplierArray& array, const Sweep& sweep);
