@@ -10,11 +10,13 @@ dependencies:
   - libhwy >=1.2,<2
   - highfive >=3.0,<4
   - hdf5 >=1.14.4,<3 nompi_*
+  - libmatio >=1.5.30,<2
   - libzip >=1.10,<2
   - zlib >=1.3,<2
   - eigen >=3.4
   - cli11 >=2.4,<3
   - nlohmann_json >=3.11,<4
+  - tomlplusplus >=3.3,<4
   - fmt >=11,<13
   - indicators >=2.3,<3
   - inja >=3.5,<4

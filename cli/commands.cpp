@@ -6,6 +6,7 @@
 #include "sidelight/report/evaluation_report.hpp"
 #include "sidelight/report/explanation_report.hpp"
 #include "sidelight/report/guard_report.hpp"
+#include "sidelight/study/study_report.hpp"
 #include "sidelight/workflow/attack.hpp"
 #include "sidelight/workflow/outputs.hpp"
 #include "summaries.hpp"
@@ -91,6 +92,15 @@ void run_guard_test(const Request& request, const Runtime& runtime) {
 void run_explain(const Request& request, const Runtime& runtime) {
   const fs::path report = checked_guard_report_path(request, "explained");
   deliver(request, report, explain(request.model, request.labelled, runtime));
+}
+
+void run_study(const Request& request, const Runtime& runtime) {
+  const study::Study done = study::run_study(request.study, runtime);
+  const fs::path report = write_reports(done, request.run);
+  if (!request.json) return print_result(summary_of(done, report));
+  Json document = document_of(done, request.run);
+  document["report"] = report.string();
+  print_json(document);
 }
 
 void run_info(const Request& request, const Runtime& /*runtime*/) { show_file(request, request.input.file); }

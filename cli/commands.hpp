@@ -11,6 +11,7 @@ void run_attack(const Request& request, const Runtime& runtime);
 void run_guard_train(const Request& request, const Runtime& runtime);
 void run_guard_test(const Request& request, const Runtime& runtime);
 void run_explain(const Request& request, const Runtime& runtime);
+void run_study(const Request& request, const Runtime& runtime);
 void run_info(const Request& request, const Runtime& runtime);
 void run_simulate_aes(const Request& request, const Runtime& runtime);
 void run_simulate_accelerator(const Request& request, const Runtime& runtime);

@@ -22,7 +22,7 @@ std::vector<std::size_t> parse_bytes(const std::string& text) {
 }
 
 void add_traces(Options& options, TraceInput& input) {
-  options.path("TRACES", " ", "HDF5 (ASCAD or ETS), TRS, npy or npz", input.file)->required();
+  options.path("TRACES", " ", "HDF5 (ASCAD or ETS), TRS, MAT, npy or npz", input.file)->required();
   options.heading("TRACES");
   options.path("--plaintexts", "FILE", "Plaintexts as npy, a row for each trace", input.side_files.plaintexts);
   options.path("--ciphertexts", "FILE", "Ciphertexts, likewise", input.side_files.ciphertexts);
@@ -96,14 +96,9 @@ void add_json(Options& options, Request& request) {
   options.flag("--json", "Print the result as one JSON document", request.json);
 }
 
-void add_running(Options& options, Request& request) {
+void add_machine(Options& options, Request& request) {
   add_json(options, request);
   options.heading("RUNNING");
-  options.text("--seed", "N", "Decides everything random [0]", [&](const std::string& text) {
-    const auto seed = parse_number<std::uint64_t>("--seed", text, 0, UINT64_MAX);
-    request.profiling.training.seed = request.scoring.draws.seed = request.simulation.seed = seed;
-    request.testbed.seed = request.guarding.enrolment.seed = seed;
-  });
   options.number("--threads", "Most threads to use [all processors]", request.run.threads, 1, 1024);
   options.text("--memory", "MB",
                "Traces to hold at once; a larger set is streamed" + Options::by_default(request.run.memory >> 20U),
@@ -112,6 +107,15 @@ void add_running(Options& options, Request& request) {
                });
   options.choice("--kernels", "The widest instructions allowed", request.kernels, instruction_set_names)
       ->envname("SIDELIGHT_KERNELS");
+}
+
+void add_running(Options& options, Request& request) {
+  add_machine(options, request);
+  options.text("--seed", "N", "Decides everything random [0]", [&](const std::string& text) {
+    const auto seed = parse_number<std::uint64_t>("--seed", text, 0, UINT64_MAX);
+    request.profiling.training.seed = request.scoring.draws.seed = request.simulation.seed = seed;
+    request.testbed.seed = request.guarding.enrolment.seed = seed;
+  });
 }
 
 void add_commands(CLI::App& app, Request& request) {
@@ -166,6 +170,15 @@ void add_commands(CLI::App& app, Request& request) {
   explain.heading("OUTPUT");
   explain.path("--out", "FILE", "The report: .html, .json, .csv, or a folder [TRACES.explained.html]", request.out);
   add_running(explain, request);
+
+  CLI::App& study =
+      *app.add_subcommand("study", "Compare methods over data, settings and seeds")->require_subcommand(1);
+  Options run = command(study, "run", "Run a study's jobs, or carry on with them", run_study);
+  run.path("FILE", " ", "The study, in TOML", request.study.file)->required();
+  run.heading("FOLDERS");
+  run.path("--data", "FOLDER", "Where its trace files are [beside FILE]", request.study.data_folder);
+  run.path("--out", "FOLDER", "Where its jobs and reports go [FILE's name, with .study]", request.study.folder);
+  add_machine(run, request);
 
   Options info = command(app, "info", "Say what a trace file holds", run_info);
   add_traces(info, request.input);

@@ -6,6 +6,7 @@
 
 #include "sidelight/numeric/instruction_set.hpp"
 #include "sidelight/report/run_record.hpp"
+#include "sidelight/study/study.hpp"
 #include "sidelight/workflow/evaluate.hpp"
 #include "sidelight/workflow/guard/train.hpp"
 #include "sidelight/workflow/simulate_accelerator.hpp"
@@ -30,6 +31,7 @@ struct Request {
   AcceleratorSimulation testbed;
   LabelledInput labelled;
   GuardTraining guarding;
+  study::StudyOptions study;
 };
 
 // Absent if the user only asked for help or the version, which has then been printed. Throws UsageError.

@@ -6,6 +6,7 @@
 #include "sidelight/core/text.hpp"
 #include "sidelight/report/byte_table.hpp"
 #include "sidelight/report/guard_wording.hpp"
+#include "sidelight/study/study_report.hpp"
 #include "terminal.hpp"
 
 namespace sidelight::cli {
@@ -95,6 +96,21 @@ std::string summary_of(const Explanation& explanation, const std::filesystem::pa
   for (const Heat& heat : explanation.heats)
     table.push_back({heat.name, with_commas(heat.traces_in_mean), with_commas(explanation.peak_sample(heat))});
   return aligned(table) + "\nReport: " + printable(report.string()) + "\n";
+}
+
+std::string summary_of(const study::Study& study, const std::filesystem::path& report) {
+  // More would be a wall of text.
+  constexpr std::size_t most_rows_shown = 24;
+  std::size_t rows = 0;
+  for (const study::Findings& findings : study.experiments) rows += findings.rows.size();
+  std::string text = fmt::format("{}: {}, of which {} ran now.\n\n", printable(study.title), counted(study.jobs, "job"),
+                                 with_commas(study.jobs_run));
+  for (const study::Findings& findings : study.experiments) {
+    if (rows > most_rows_shown || findings.rows.empty()) continue;
+    text += (findings.title.empty() ? "" : printable(findings.title) + "\n") + aligned(table_of(findings)) + "\n";
+  }
+  for (const std::string& note : study.notes) text += printable(note) + "\n\n";
+  return text + "Report: " + printable(report.string()) + "\n";
 }
 
 }  // namespace sidelight::cli

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 
+#include "sidelight/study/study.hpp"
 #include "sidelight/workflow/evaluation.hpp"
 #include "sidelight/workflow/explain.hpp"
 #include "sidelight/workflow/guard/test.hpp"
@@ -17,5 +18,6 @@ std::string summary_of(const Evaluation& evaluation, const std::filesystem::path
 std::string summary_of(const guard::Detector& detector, const std::filesystem::path& saved_at);
 std::string summary_of(const GuardTest& test, const std::filesystem::path& report);
 std::string summary_of(const Explanation& explanation, const std::filesystem::path& report);
+std::string summary_of(const study::Study& study, const std::filesystem::path& report);
 
 }  // namespace sidelight::cli

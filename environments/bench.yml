@@ -7,6 +7,7 @@ dependencies:
   - pip
   - pip:
       - h5py
+      - imbalanced-learn
       - jax
       - keras >=3
       - numpy >=2,<2.4 # TensorFlow fails to import with later ones

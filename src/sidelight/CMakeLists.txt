@@ -1,10 +1,11 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(sidelight STATIC ${sources})
 target_include_directories(sidelight PUBLIC ${PROJECT_SOURCE_DIR}/src)
-target_include_directories(sidelight SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})
+target_include_directories(sidelight SYSTEM PRIVATE ${BOOST_INCLUDE_DIR} ${MATIO_INCLUDE_DIR})
 target_link_libraries(sidelight
   PUBLIC Eigen3::Eigen fmt::fmt hwy::hwy nlohmann_json::nlohmann_json
-  PRIVATE DNNL::dnnl HighFive::HighFive OpenMP::OpenMP_CXX ZLIB::ZLIB libzip::zip pantor::inja)
+  PRIVATE DNNL::dnnl HighFive::HighFive OpenMP::OpenMP_CXX ${MATIO_LIBRARY} ZLIB::ZLIB libzip::zip pantor::inja
+    tomlplusplus::tomlplusplus)
 target_compile_options(sidelight PRIVATE -fno-math-errno $<$<CXX_COMPILER_ID:GNU>:-fcx-limited-range>)
 target_compile_definitions(sidelight
   PUBLIC SIDELIGHT_VERSION="${PROJECT_VERSION}"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 namespace sidelight {
 
@@ -13,5 +14,11 @@ class Hash {
  private:
   std::uint64_t value_ = 0xCBF29CE484222325U;
 };
+
+inline std::uint64_t hash_of(std::string_view text) {
+  Hash hash;
+  for (const unsigned char byte : text) hash.add(byte);
+  return hash.value();
+}
 
 }  // namespace sidelight

@@ -28,7 +28,11 @@ enum class Stream : std::uint8_t {
   query,
   board,
   split,
-  features
+  features,
+  label_shuffles,
+  smote,
+  shifts,
+  search
 };
 
 // SplitMix64 (Steele, Lea and Flood, 2014). Seeding costs nothing, so every trace or draw can have a generator of its

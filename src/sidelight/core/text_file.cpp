@@ -20,12 +20,7 @@ std::vector<std::string> cells_of(const std::string& line, const std::string& se
 }
 
 // Those that hold anything.
-std::vector<TextValue> lines_of(const InputFile& file) {
-  const std::string content = file.read(0, file.size());
-  if (content.find('\0') != std::string::npos)
-    throw Error(file.name(), "is not plain text (it may be UTF-16); save it as UTF-8");
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  std::string_view rest = std::string_view(content).substr(content.starts_with(byte_order_mark) ? 3 : 0);
+std::vector<TextValue> lines_of(std::string_view rest) {
   std::vector<TextValue> lines;
   for (std::size_t line = 1; !rest.empty(); ++line) {
     const std::string_view text = rest.substr(0, rest.find_first_of("\r\n"));
@@ -56,15 +51,26 @@ bool keep_headed_column(std::vector<TextValue>& lines, std::span<const std::stri
 
 }  // namespace
 
-std::vector<TextValue> read_column(const std::filesystem::path& path, std::span<const std::string_view> headings) {
+std::string read_text(const std::filesystem::path& path) {
   const InputFile file(path);
-  std::vector<TextValue> lines = lines_of(file);
+  // The start is looked at first, so that a trace file given by mistake is not read whole.
+  for (std::size_t size = std::min<std::size_t>(file.size(), 4096);; size = file.size()) {
+    const std::string content = file.read(0, size);
+    if (content.find('\0') != std::string::npos)
+      throw Error(file.name(), "is not plain text (it may be UTF-16); save it as UTF-8");
+    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+    if (size == file.size()) return content.substr(content.starts_with(byte_order_mark) ? 3 : 0);
+  }
+}
+
+std::vector<TextValue> read_column(const std::filesystem::path& path, std::span<const std::string_view> headings) {
+  std::vector<TextValue> lines = lines_of(read_text(path));
   if (keep_headed_column(lines, headings)) return lines;
   for (auto& [line, text] : lines) {
     std::vector<std::string> cells = cells_of(text, ",;\t");
     std::erase(cells, "");
     if (cells.size() != 1) {
-      throw Error(file.name(),
+      throw Error(path.string(),
                   fmt::format("line {} has several values ('{:.40}'); keep one column{}", line, text,
                               headings.empty() ? "" : fmt::format(", or head the right one '{}'", headings.front())));
     }

@@ -7,6 +7,9 @@
 
 namespace sidelight {
 
+// A whole file, without its byte-order mark.
+std::string read_text(const std::filesystem::path& path);
+
 struct TextValue {
   // Counts from 1.
   std::size_t line;

@@ -16,8 +16,10 @@ template <typename Use>
 auto with_model(const Target& target, std::span<const std::uint8_t> text, Use use) {
   switch (target.leakage) {
     case Leakage::sbox_hw: return use([](std::uint8_t x) { return weights[aes::sbox[x]]; });
+    case Leakage::sbox_bits:
     case Leakage::sbox_id: return use([](std::uint8_t x) { return aes::sbox[x]; });
     case Leakage::sbox_hd: return use([](std::uint8_t x) { return weights[aes::sbox[x] ^ x]; });
+    case Leakage::last_round_hw: return use([](std::uint8_t x) { return weights[aes::inverse_sbox[x]]; });
     case Leakage::last_round_id: return use([](std::uint8_t x) { return aes::inverse_sbox[x]; });
     case Leakage::last_round_hd:
       // The state byte that became this ciphertext byte lay where ShiftRows took it from, and was overwritten there.
@@ -33,8 +35,8 @@ auto with_model(const Target& target, std::span<const std::uint8_t> text, Use us
 
 }  // namespace
 
-aes::Block attacked_round_key(Leakage leakage, std::span<const std::uint8_t> cipher_key) {
-  if (is_last_round(leakage)) return aes::round_keys(cipher_key).back();
+aes::Block attacked_round_key(Round round, std::span<const std::uint8_t> cipher_key) {
+  if (round == Round::last) return aes::round_keys(cipher_key).back();
   aes::Block first{};
   std::ranges::copy(cipher_key.first(first.size()), first.begin());
   return first;
@@ -42,7 +44,7 @@ aes::Block attacked_round_key(Leakage leakage, std::span<const std::uint8_t> cip
 
 std::size_t Target::classes() const {
   if (leakage <= Leakage::sbox_bit7) return 2;
-  return is_identity(leakage) ? 256 : 9;
+  return is_identity(leakage) || leakage == Leakage::sbox_bits ? 256 : 9;
 }
 
 std::uint8_t Target::label(std::span<const std::uint8_t> text, std::uint8_t key) const {

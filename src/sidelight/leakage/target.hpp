@@ -23,13 +23,16 @@ enum class Leakage {
   sbox_hw,
   sbox_id,
   sbox_hd,
+  sbox_bits,
   last_round_hd,
+  last_round_hw,
   last_round_id
 };
 
 inline constexpr auto leakage_names = make_names<Leakage>("leakage model", {{"sbox-hw", Leakage::sbox_hw},
                                                                             {"sbox-id", Leakage::sbox_id},
                                                                             {"sbox-hd", Leakage::sbox_hd},
+                                                                            {"sbox-bits", Leakage::sbox_bits},
                                                                             {"sbox-bit0", Leakage::sbox_bit0},
                                                                             {"sbox-bit1", Leakage::sbox_bit1},
                                                                             {"sbox-bit2", Leakage::sbox_bit2},
@@ -39,16 +42,23 @@ inline constexpr auto leakage_names = make_names<Leakage>("leakage model", {{"sb
                                                                             {"sbox-bit6", Leakage::sbox_bit6},
                                                                             {"sbox-bit7", Leakage::sbox_bit7},
                                                                             {"last-round-hd", Leakage::last_round_hd},
+                                                                            {"last-round-hw", Leakage::last_round_hw},
                                                                             {"last-round-id", Leakage::last_round_id}});
 
-// These models start from the ciphertext and the last round key; the others from the plaintext and the first.
-constexpr bool is_last_round(Leakage leakage) {
-  return leakage == Leakage::last_round_hd || leakage == Leakage::last_round_id;
+// The first round starts from the plaintext and the first round key; the last from the ciphertext and the last.
+enum class Round { first, last };
+
+constexpr Round round_of(Leakage leakage) { return leakage >= Leakage::last_round_hd ? Round::last : Round::first; }
+// What is most often leaked there: by software in the first round, and by hardware in the last.
+constexpr Leakage usual_leakage(Round round) {
+  return round == Round::first ? Leakage::sbox_hw : Leakage::last_round_hd;
 }
+// Each of the 256 values may look as it likes. Under `sbox_bits` they are the labels too, but each bit adds its own
+// part.
 constexpr bool is_identity(Leakage leakage) { return leakage == Leakage::sbox_id || leakage == Leakage::last_round_id; }
 
 // The round key that a model's guesses are about.
-aes::Block attacked_round_key(Leakage leakage, std::span<const std::uint8_t> cipher_key);
+aes::Block attacked_round_key(Round round, std::span<const std::uint8_t> cipher_key);
 
 // What a network learns to tell: one leakage model at one byte of the round key.
 struct Target {

@@ -1,7 +1,7 @@
 #include "sidelight/model/archive.hpp"
 
-#include <H5FDcore.h>
 #include <fmt/format.h>
+#include <hdf5.h>
 
 #include <algorithm>
 #include <cmath>

@@ -41,6 +41,19 @@ std::vector<nn::Epoch> history_from(const Json& history) {
   return epochs;
 }
 
+Json to_json(const nn::TrainingOptions& training) {
+  return {{"epochs", training.epochs},
+          {"batch_size", training.batch_size},
+          {"learning_rate", or_null(training.learning_rate)},
+          {"schedule", nn::schedule_names.of(training.schedule)},
+          {"weight_decay", or_null(training.weight_decay)},
+          {"average_weights", training.average_weights},
+          {"seed", training.seed},
+          {"loss", nn::loss_names.of(training.loss)},
+          {"balance", nn::balance_names.of(training.balance)},
+          {"shift", training.most_shift}};
+}
+
 Json to_json(const LeftOut& left_out) {
   return {{"flat", left_out.flat},
           {"wild", left_out.wild},

@@ -8,6 +8,7 @@ namespace sidelight {
 Json history_of(const std::vector<nn::Epoch>& epochs);
 std::vector<nn::Epoch> history_from(const Json& history);
 
+Json to_json(const nn::TrainingOptions& training);
 Json to_json(const LeftOut& left_out);
 
 // Everything about a model but its large arrays. Model files and results both carry it.

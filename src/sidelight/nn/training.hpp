@@ -1,11 +1,13 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <string_view>
 #include <vector>
 
 #include "sidelight/core/runtime.hpp"
+#include "sidelight/nn/loss.hpp"
 #include "sidelight/nn/optimiser.hpp"
 #include "sidelight/nn/plan.hpp"
 #include "sidelight/traces/standardisation.hpp"
@@ -23,12 +25,22 @@ struct TrainingOptions {
   // Whether an epoch's network is the mean of the weights over that epoch, which is less noisy than the last of them.
   bool average_weights = true;
   std::uint64_t seed = 0;
+  Loss loss = Loss::cross_entropy;
+  Balance balance = Balance::none;
+  // Each training trace moves by up to so many samples either way, afresh in every epoch.
+  std::size_t most_shift = 0;
+  // Training stops after so many epochs without a better validation loss.
+  std::size_t patience = SIZE_MAX;
 
+  // Whether a network learns as if every class were as common as the others.
+  bool ignores_prior() const { return balance != Balance::none || is_cer(loss); }
+  // Throws UsageError for options that contradict each other.
+  void check() const;
   // The same, with every choice made.
   TrainingOptions resolved(const Plan& plan, std::size_t training_traces) const;
 };
 
-// Losses and the divergence are means over traces, in nats.
+// Means over traces, in nats; CER has no unit. Balance leaves a validation cross entropy as it is.
 struct Epoch {
   double training_loss = 0;
   double validation_loss = 0;
@@ -51,6 +63,17 @@ struct Task {
   std::vector<double> natural_prior;
   // Tells apart the random weights of tasks under one seed.
   std::uint64_t stream = 0;
+  // A network whose validation loss is still above this after so many epochs is given up.
+  double loss_to_beat = HUGE_VAL;
+  std::size_t probation = 0;
+  // Called with the epoch, counting from 1, and its network.
+  std::function<void(std::size_t epoch, std::span<const float> parameters)> after_epoch{};
+};
+
+// The loss stopped being a number.
+class Diverged : public Error {
+ public:
+  using Error::Error;
 };
 
 struct TrainedNetwork {

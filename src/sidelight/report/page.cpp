@@ -24,6 +24,8 @@ std::string script_safe(const Json& document) {
 std::string html_of(const Json& document, const Page& page) {
   inja::Environment templates;
   templates.set_html_autoescape(true);
+  templates.set_search_included_templates_in_files(false);
+  templates.include_template("repeat", templates.parse(assets::repeat_section()));
   // By way of text, which makes every name valid UTF-8.
   const std::string body = templates.render(page.layout, inja::json::parse(to_text(page.values)));
   const std::size_t head_end = body.find("</head>");

@@ -5,6 +5,7 @@
 #include "sidelight/core/error.hpp"
 #include "sidelight/core/input_file.hpp"
 #include "sidelight/traces/formats/hdf5_reader.hpp"
+#include "sidelight/traces/formats/mat.hpp"
 #include "sidelight/traces/formats/npy.hpp"
 #include "sidelight/traces/formats/npz.hpp"
 #include "sidelight/traces/formats/trs.hpp"
@@ -22,9 +23,12 @@ TraceFile open_by_content(const std::filesystem::path& path) {
   const std::string start = first_bytes(*file);
   if (start.starts_with(npy_signature)) return {"npy", TraceSet(file->name(), open_npy(file))};
   if (start.starts_with(zip_signature)) return open_npz(path);
+  if (start.starts_with(mat_signature)) return open_mat(path);
   if (is_hdf5(path)) return open_hdf5(path);
+  if (lower_case(path.extension().string()) == ".mat") return open_mat(path);
   if (looks_like_trs(*file) || lower_case(path.extension().string()) == ".trs") return open_trs(file);
-  throw Error(file->name(), "is not in a format that Sidelight reads; save it as HDF5 (ASCAD or ETS), TRS, npy or npz");
+  throw Error(file->name(),
+              "is not in a format that Sidelight reads; save it as HDF5 (ASCAD or ETS), TRS, MAT, npy or npz");
 }
 
 }  // namespace
@@ -32,7 +36,7 @@ TraceFile open_by_content(const std::filesystem::path& path) {
 bool looks_like_traces(const std::filesystem::path& path) {
   const InputFile file(path);
   const std::string start = first_bytes(file);
-  return start.starts_with(npy_signature) || start.starts_with(zip_signature) || start.starts_with("MATLAB") ||
+  return start.starts_with(npy_signature) || start.starts_with(zip_signature) || start.starts_with(mat_signature) ||
          is_hdf5(path) || looks_like_trs(file);
 }
 

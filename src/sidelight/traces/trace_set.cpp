@@ -28,6 +28,7 @@ constexpr auto other_spellings = make_names<std::string_view>("field", {{"plaint
                                                                         {"knownkey", "key"},
                                                                         {"keylist", "key"},
                                                                         {"trace", "traces"},
+                                                                        {"compressedtrace", "traces"},
                                                                         {"wave", "traces"},
                                                                         {"waveform", "traces"},
                                                                         {"sample", "traces"}});

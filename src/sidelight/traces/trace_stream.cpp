@@ -27,6 +27,14 @@ TraceStream::TraceStream(TraceSet traces, std::size_t memory, const Runtime& run
   buffer_ = Buffer<std::byte>(window_rows * traces_.trace_bytes());
 }
 
+void TraceStream::hold_all() {
+  const std::size_t blocks = divide_up(traces_.size(), block_rows_);
+  if (window_blocks_ >= blocks) return;
+  window_blocks_ = blocks;
+  loaded_blocks_.clear();
+  buffer_ = Buffer<std::byte>(traces_.size() * traces_.trace_bytes());
+}
+
 void TraceStream::in_order(const Visitor& visit) { pass(all_blocks(), visit); }
 
 void TraceStream::mixed(Random& random, const Visitor& visit) {

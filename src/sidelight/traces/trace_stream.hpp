@@ -28,6 +28,9 @@ class TraceStream {
 
   const TraceSet& traces() const { return traces_; }
 
+  // Lifts the budget, so that each pass is one window with every trace in order.
+  void hold_all();
+
   void in_order(const Visitor& visit);
   // Fills each window with blocks from all over the set, so that shuffling within windows mixes the whole set even if
   // it was captured in some order.

@@ -8,6 +8,7 @@
 
 #include "sidelight/nn/prediction.hpp"
 #include "sidelight/workflow/fingerprints.hpp"
+#include "sidelight/workflow/split.hpp"
 #include "sidelight/workflow/verdict.hpp"
 
 namespace sidelight {
@@ -59,7 +60,7 @@ void assemble_key(Evaluation& evaluation, const KnownTraces& known) {
     guess[byte.index] = byte.guess.key;
     round_key.replace(2 * byte.index, 2, aes::to_hex({&byte.guess.key, 1}));
   }
-  const bool last_round = is_last_round(evaluation.model.leakage());
+  const bool last_round = round_of(evaluation.model.leakage()) == Round::last;
   evaluation.round_key = round_key;
   evaluation.key = last_round ? unknown : round_key;
   // One round key gives the whole cipher key only for AES-128.

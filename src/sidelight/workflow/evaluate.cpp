@@ -3,12 +3,11 @@
 #include <algorithm>
 
 #include "sidelight/workflow/attack.hpp"
+#include "sidelight/workflow/split.hpp"
 #include "sidelight/workflow/verdict.hpp"
 
 namespace sidelight {
 namespace {
-
-constexpr std::size_t most_default_attack_traces = 50'000;
 
 // With one key for profiling and attack, a label is a function of the known text, and a model can learn it from a
 // device that leaks only that text. It could then learn the labels of a wrong key just as well; this measures how well.
@@ -60,18 +59,9 @@ class OneKeyControl {
 
 Evaluation evaluate(const TraceInput& input, const ProfileOptions& profiling, const ScoringOptions& scoring,
                     const Runtime& runtime) {
-  const TraceFile file = open_traces(input.file, input.side_files);
-  std::optional<std::size_t> attack_traces = input.attack_traces;
-  if (!attack_traces && !file.attack_traces) {
-    attack_traces = std::min(file.traces.size() / 5, most_default_attack_traces);
-  }
-  const KeyUse use = key_use(file);
-  const std::vector<std::uint8_t> no_key;
-  const KnownTraces profiled(profiling_part(file, attack_traces), profiling.leakage,
-                             use.profiling ? input.key : no_key);
-  const KnownTraces held_back(attack_part(file, attack_traces), profiling.leakage, use.attack ? input.key : no_key);
-  check_key_applies(input, {&profiled, &held_back});
-
+  const Split file = split_traces(input, profiling.leakage);
+  const KnownTraces& profiled = file.profiling;
+  const KnownTraces& held_back = file.attack;
   Profiler profiler(screen_for_profiling(profiled, runtime), profiling, runtime);
   const Screened attacked = screen_for_attack(held_back, runtime);
   TraceStream traces(attacked.traces.traces(), runtime.memory / 4, runtime);

@@ -23,20 +23,36 @@ bool has_lone_text(const TraceSet& traces) {
          traces.fields().at("plaintext").either_text;
 }
 
-std::string text_name(Leakage leakage) { return is_last_round(leakage) ? "ciphertext" : "plaintext"; }
+std::string text_name(Round round) { return round == Round::last ? "ciphertext" : "plaintext"; }
 
-ByteRows read_texts(const TraceSet& traces, Leakage leakage) {
-  const std::string name = has_lone_text(traces) ? "plaintext" : text_name(leakage);
+std::string text_field(const TraceSet& traces, Round round) {
+  return has_lone_text(traces) ? "plaintext" : text_name(round);
+}
+
+// A field that was never filled in is the same in every row.
+bool has_usable_texts(const TraceSet& traces, Round round) {
+  const std::string name = text_field(traces, round);
+  return field_width(traces, name) == aes::block_bytes && traces.read_bytes(name).varies();
+}
+
+Round round_for(const TraceSet& traces, std::optional<Leakage> leakage) {
+  if (leakage) return round_of(*leakage);
+  return !has_usable_texts(traces, Round::first) && has_usable_texts(traces, Round::last) ? Round::last : Round::first;
+}
+
+ByteRows read_texts(const TraceSet& traces, Round round) {
+  const std::string name = text_field(traces, round);
   const std::size_t width = field_width(traces, name);
   if (width == 0 && traces.has_as_text(name)) {
     throw Error(traces.file(),
                 fmt::format("has its {0}s as text or records, not numbers; give them as uint8 with --{0}s FILE", name));
   }
   if (width == 0) {
-    const bool other_round = !is_last_round(leakage) && field_width(traces, "ciphertext") > 0;
-    throw Error(traces.file(),
-                fmt::format("has no {0}s, which the {1} model needs; give them with --{0}s FILE{2}", name,
-                            leakage_names.of(leakage), other_round ? ", or use --leakage last-round-hd" : ""));
+    const bool other_round = round == Round::first && field_width(traces, "ciphertext") > 0;
+    throw Error(
+        traces.file(),
+        fmt::format("has no {0}s, which an attack on the {1} round needs; give them with --{0}s FILE{2}", name,
+                    round == Round::first ? "first" : "last", other_round ? ", or use --leakage last-round-hd" : ""));
   }
   if (width != aes::block_bytes) {
     throw Error(traces.fields().at(name).file,
@@ -51,20 +67,6 @@ ByteRows selected(const ByteRows& rows, std::span<const std::uint32_t> indexes) 
   ByteRows chosen{rows.width, {}};
   for (const std::uint32_t index : indexes) std::ranges::copy(rows.row(index), std::back_inserter(chosen.bytes));
   return chosen;
-}
-
-// One row if the key is fixed.
-ByteRows read_keys(const TraceSet& traces, bool required_usable) {
-  const std::size_t width = field_width(traces, "key");
-  if (width > 0 && !aes::is_key_length(width) && required_usable) {
-    throw Error(traces.fields().at("key").file,
-                fmt::format("its key has {} and AES needs 16, 24 or 32; give the cipher key with --key HEX",
-                            counted(width, "byte")));
-  }
-  if (!aes::is_key_length(width)) return {};
-  ByteRows keys = traces.read_bytes("key");
-  if (!keys.varies()) keys.bytes = std::vector(keys.bytes.begin(), keys.bytes.begin() + width);
-  return keys;
 }
 
 std::vector<TextPair> first_pairs(const TraceSet& traces) {
@@ -90,9 +92,24 @@ bool fits(std::span<const std::uint8_t> key, const TextPair& pair) {
 
 }  // namespace
 
-KnownTraces::KnownTraces(TraceSet traces, Leakage leakage, std::span<const std::uint8_t> given_key)
+ByteRows read_keys(const TraceSet& traces, bool required_usable) {
+  const std::size_t width = field_width(traces, "key");
+  if (width > 0 && !aes::is_key_length(width) && required_usable) {
+    throw Error(traces.fields().at("key").file,
+                fmt::format("its key has {} and AES needs 16, 24 or 32; give the cipher key with --key HEX",
+                            counted(width, "byte")));
+  }
+  if (!aes::is_key_length(width)) return {};
+  ByteRows keys = traces.read_bytes("key");
+  if (!keys.varies()) keys.bytes = std::vector(keys.bytes.begin(), keys.bytes.begin() + width);
+  return keys;
+}
+
+KnownTraces::KnownTraces(TraceSet traces, std::optional<Leakage> leakage, std::span<const std::uint8_t> given_key)
     : traces_(std::move(traces)),
-      texts_(read_texts(traces_, leakage)),
+      round_(round_for(traces_, leakage)),
+      given_key_(given_key.begin(), given_key.end()),
+      texts_(read_texts(traces_, round_)),
       pairs_(first_pairs(traces_)),
       texts_assumed_(has_lone_text(traces_)) {
   ByteRows keys = read_keys(traces_, given_key.empty());
@@ -105,7 +122,7 @@ KnownTraces::KnownTraces(TraceSet traces, Leakage leakage, std::span<const std::
         traces_.file(),
         fmt::format(
             "has the same {} for all {} from number {}, so they cannot tell keys apart; capture with random plaintexts",
-            text_name(leakage), counted(traces_.size(), "trace"), traces_.position(0)));
+            text_name(round_), counted(traces_.size(), "trace"), traces_.position(0)));
   }
   if (keys.empty()) return;
   key_contradicted_ = !pairs_.empty();
@@ -113,9 +130,15 @@ KnownTraces::KnownTraces(TraceSet traces, Leakage leakage, std::span<const std::
   key_bytes_ = keys.width;
   round_keys_.width = aes::block_bytes;
   for (std::size_t row = 0; row < keys.count(); ++row) {
-    const aes::Block round_key = attacked_round_key(leakage, keys.row(row));
+    const aes::Block round_key = attacked_round_key(round_, keys.row(row));
     round_keys_.bytes.insert(round_keys_.bytes.end(), round_key.begin(), round_key.end());
   }
+}
+
+bool KnownTraces::allows(Round round) const { return round == round_ || has_usable_texts(traces_, round); }
+
+KnownTraces KnownTraces::in_round(Round round) const {
+  return round == round_ ? *this : KnownTraces(traces_, usual_leakage(round), given_key_);
 }
 
 KnownTraces KnownTraces::slice(std::size_t first, std::size_t count) const {
@@ -159,46 +182,6 @@ std::vector<std::uint8_t> KnownTraces::labels(const Target& target, std::uint8_t
     labels[i] = target.label(texts_.row(i), round_keys_.row(i)[target.byte] ^ offset);
   }
   return labels;
-}
-
-TraceSet profiling_part(const TraceFile& file, std::optional<std::size_t> attack_traces) {
-  const std::size_t all = file.traces.size();
-  const std::size_t held_back = file.attack_traces ? 0 : attack_traces.value_or(0);
-  if (all < fewest_profiling_traces + held_back) {
-    throw Error(file.traces.file(),
-                fmt::format("has {}, too few to profile on at least {}{}; capture more{}", counted(all, "trace"),
-                            fewest_profiling_traces, held_back > 0 ? " and attack " + with_commas(held_back) : "",
-                            held_back > 0 ? ", or lower --attack-traces" : ""));
-  }
-  return file.traces.slice(0, all - held_back);
-}
-
-TraceSet attack_part(const TraceFile& file, std::optional<std::size_t> attack_traces) {
-  const TraceSet& source = file.attack_traces ? *file.attack_traces : file.traces;
-  const std::size_t count = attack_traces.value_or(source.size());
-  if (count > source.size()) {
-    throw Error(source.file(),
-                fmt::format("has {}, fewer than the {} asked for; lower --attack-traces",
-                            counted(source.size(), file.attack_traces ? "attack trace" : "trace"), with_commas(count)));
-  }
-  if (count < fewest_attack_traces) {
-    throw Error(source.file(), fmt::format("gives {}, and an attack needs at least {}; use more",
-                                           counted(count, "attack trace"), fewest_attack_traces));
-  }
-  return source.slice(file.attack_traces ? 0 : source.size() - count, count);
-}
-
-KeyUse key_use(const TraceFile& file) {
-  if (!file.attack_traces) return {};
-  const ByteRows profiling = read_keys(file.traces, false);
-  const ByteRows attack = read_keys(*file.attack_traces, false);
-  if (profiling.bytes == attack.bytes) return {};
-  return {.profiling = profiling.empty(), .attack = !profiling.empty()};
-}
-
-void check_key_applies(const TraceInput& input, std::initializer_list<const KnownTraces*> parts) {
-  if (input.key.empty() || !std::ranges::all_of(parts, &KnownTraces::key_varies)) return;
-  throw Error(input.file.string(), "has a key of its own for each trace, so one key cannot be right; leave out --key");
 }
 
 }  // namespace sidelight

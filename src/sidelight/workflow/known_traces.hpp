@@ -20,11 +20,16 @@ struct TraceInput {
   std::vector<std::uint8_t> key{};
   // The last so many of a file without a split of its own, or the first so many of its attack group.
   std::optional<std::size_t> attack_traces{};
+  // For `evaluate`: how many blocks of that size lie between the attack traces and the end of the file.
+  std::size_t fold = 0;
 
   std::vector<std::filesystem::path> paths() const {
     return {file, side_files.plaintexts, side_files.ciphertexts, side_files.keys};
   }
 };
+
+// The cipher keys that a file stores: one row if the key is fixed, and none if it has no usable one.
+ByteRows read_keys(const TraceSet& traces, bool required_usable);
 
 // A plaintext with its ciphertext, against which a key can be checked.
 struct TextPair {
@@ -32,10 +37,16 @@ struct TextPair {
   aes::Block ciphertext;
 };
 
-// Traces with what is known of each encryption, as one leakage model needs it.
+// Traces with what is known of each encryption, as the leakage models of one round need it.
 class KnownTraces {
  public:
-  KnownTraces(TraceSet traces, Leakage leakage, std::span<const std::uint8_t> given_key);
+  // Without a leakage model they are known for the first round or, if they have no plaintexts, for the last.
+  KnownTraces(TraceSet traces, std::optional<Leakage> leakage, std::span<const std::uint8_t> given_key);
+
+  Round round() const { return round_; }
+  // Whether the traces have the texts for that round.
+  bool allows(Round round) const;
+  KnownTraces in_round(Round round) const;
 
   KnownTraces slice(std::size_t first, std::size_t count) const;
   KnownTraces select(std::span<const std::uint32_t> indexes) const;
@@ -68,6 +79,8 @@ class KnownTraces {
 
  private:
   TraceSet traces_;
+  Round round_;
+  std::vector<std::uint8_t> given_key_;
   ByteRows texts_;
   ByteRows round_keys_;
   std::vector<TextPair> pairs_;
@@ -76,20 +89,5 @@ class KnownTraces {
   bool key_replaced_ = false;
   bool key_contradicted_ = false;
 };
-
-// Each throws if too few traces are left.
-TraceSet profiling_part(const TraceFile& file, std::optional<std::size_t> attack_traces);
-TraceSet attack_part(const TraceFile& file, std::optional<std::size_t> attack_traces);
-
-// Which of a file's two parts the user's key is for. Where groups store different keys, it is for those that have none
-// or, if both have one, for the attack group.
-struct KeyUse {
-  bool profiling = true;
-  bool attack = true;
-};
-KeyUse key_use(const TraceFile& file);
-
-// A key that the user gives must apply to some of the traces, or it would be ignored in silence.
-void check_key_applies(const TraceInput& input, std::initializer_list<const KnownTraces*> parts);
 
 }  // namespace sidelight

@@ -4,24 +4,10 @@
 
 #include "sidelight/core/version.hpp"
 #include "sidelight/workflow/fingerprints.hpp"
+#include "sidelight/workflow/split.hpp"
+#include "sidelight/workflow/training_set.hpp"
 
 namespace sidelight {
-namespace {
-
-nn::TrainingData prepare(const KnownTraces& known, const Runtime& runtime) {
-  const TraceSet& traces = known.traces();
-
-  const std::size_t held_out = traces.size() / 10;
-  TraceStream training(traces.slice(0, traces.size() - held_out), runtime.memory - runtime.memory / 10, runtime);
-  TraceStream validation(traces.slice(traces.size() - held_out, held_out), runtime.memory / 10, runtime);
-  Standardisation standardisation = Standardisation::fit(training, runtime);
-  if (std::ranges::max(standardisation.scale()) == 0) {
-    throw Error(traces.file(), "its profiling traces are all the same, as from a dead probe; check the capture");
-  }
-  return {std::move(training), std::move(validation), std::move(standardisation)};
-}
-
-}  // namespace
 
 Profiler::Profiler(Screened screened, const ProfileOptions& options, const Runtime& runtime)
     : known_(std::move(screened.traces)),
@@ -29,7 +15,7 @@ Profiler::Profiler(Screened screened, const ProfileOptions& options, const Runti
       options_(options),
       runtime_(runtime),
       plan_(options.network, known_.traces().samples(), Target{options.leakage}.classes()),
-      data_(prepare(known_, runtime)),
+      data_(training_data(known_.traces(), runtime)),
       validation_(known_.slice(data_.training.traces().size(), data_.validation.traces().size())) {}
 
 Model Profiler::make_model(const std::string& simulation) {

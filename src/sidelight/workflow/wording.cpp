@@ -80,7 +80,7 @@ void add_caveats(const Evaluation& evaluation, std::vector<std::string>& notes) 
   }
   if (evaluation.attack_set.texts_assumed) {
     notes.push_back(fmt::format("The file does not name its data, which was taken to be the {}.",
-                                is_last_round(model.leakage())
+                                round_of(model.leakage()) == Round::last
                                     ? "ciphertexts"
                                     : "plaintexts; if it is the ciphertexts, use --leakage last-round-hd"));
   }

@@ -89,7 +89,10 @@ std::unique_ptr<Stage> make_stage(const Setup& setup) {
 }  // namespace
 
 Engine::Engine(const Plan& plan, std::span<const float> parameters, const EngineOptions& options)
-    : options_(options), parameters_(plan.parameters()), halve_input_(starts_by_halving(plan)) {
+    : options_(options),
+      objective_(options.loss, plan.classes(), options.class_weights, options.seed),
+      parameters_(plan.parameters()),
+      halve_input_(starts_by_halving(plan)) {
   std::ranges::copy(parameters, parameters_.data());
   const std::vector<PlannedLayer> layers = fuse(plan);
   const auto link = [&](std::unique_ptr<Stage> stage, Shape shape) {
@@ -137,11 +140,11 @@ double Engine::train(const Inputs& inputs, const Examples& examples, std::span<c
     const AdamStep step(options_.optimiser, rates[i], steps_ + 1);
     const auto later = examples.rows.subspan(first + count);
     upcoming_ = later.first(threads_ == 1 ? std::min(later.size(), options_.batch_size) : 0);
-    loss += learn(inputs, {examples.rows.subspan(first, count), examples.labels.subspan(first, count)},
-                  [&](float* parameters, std::span<const float> gradient, Role role) {
-                    const std::size_t at = parameters - parameters_.data();
-                    step.apply(gradient, role == Role::dense_weights, parameters, &means_[at], &squares_[at]);
-                  });
+    loss +=
+        learn(inputs, examples.slice(first, count), [&](float* parameters, std::span<const float> gradient, Role role) {
+          const std::size_t at = parameters - parameters_.data();
+          step.apply(gradient, role == Role::dense_weights, parameters, &means_[at], &squares_[at]);
+        });
     ++steps_;
   }
   upcoming_ = {};
@@ -155,7 +158,7 @@ void Engine::predict(const Inputs& inputs, std::span<float> out) {
   for (std::size_t first = 0; first < inputs.rows.count; first += rows.size()) {
     rows.resize(std::min(options_.batch_size, inputs.rows.count - first));
     std::iota(rows.begin(), rows.end(), first);
-    forward(inputs, rows, false);
+    forward(inputs, {rows}, false);
     log_softmax(logits.out.data(), rows.size(), logits.size, &out[first * logits.size]);
   }
 }
@@ -173,7 +176,7 @@ std::span<const float> Engine::logits(const Inputs& inputs) {
   const ThreadSettings settings(threads_);
   std::vector<std::uint32_t> rows(inputs.rows.count);
   std::iota(rows.begin(), rows.end(), 0);
-  forward(inputs, rows, false);
+  forward(inputs, {rows}, false);
   return links_.back().out.span().first(rows.size() * links_.back().size);
 }
 
@@ -215,12 +218,26 @@ Flow Engine::flow_through(std::size_t link, std::size_t rows, bool training) con
   return {rows, training, steps_, from.out.data(), to.out.data(), to.out_gradient.data(), from.out_gradient.data()};
 }
 
-void Engine::forward(const Inputs& inputs, std::span<const std::uint32_t> rows, bool training) {
+// The gap is filled with zeros, which is the mean trace.
+void Engine::shift_inputs(std::size_t rows) {
   const Link& input = links_.front();
+  const std::ptrdiff_t most = std::min(divide_up(options_.most_shift, halve_input_ ? 2 : 1), input.positions - 1);
+  Random random(options_.seed, Stream::shifts, steps_);
+  for (std::size_t row = 0; row < rows; ++row) {
+    const std::span own = input.out.span().subspan(row * input.size, input.size);
+    const std::ptrdiff_t shift = (random.below(2 * most + 1) - most) * (input.size / input.positions);
+    if (shift > 0) std::fill(own.begin(), std::shift_right(own.begin(), own.end(), shift), 0.0F);
+    if (shift < 0) std::fill(std::shift_left(own.begin(), own.end(), -shift), own.end(), 0.0F);
+  }
+}
+
+void Engine::forward(const Inputs& inputs, const Examples& batch, bool training) {
+  const Link& input = links_.front();
+  const std::span rows = batch.rows;
   parallel_shares(input_threads_, rows.size(), [&](Share share) {
-    inputs.standardisation.apply(inputs.rows, rows.subspan(share.first, share.size()), halve_input_,
-                                 &input.out[share.first * input.size]);
+    gather(inputs, batch.slice(share.first, share.size()), halve_input_, &input.out[share.first * input.size]);
   });
+  if (training && options_.most_shift > 0) shift_inputs(rows.size());
   for (std::size_t i = 1; i < links_.size(); ++i) {
     prefetch_some(inputs.rows);
     links_[i].stage->forward(flow_through(i, rows.size(), training));
@@ -230,9 +247,9 @@ void Engine::forward(const Inputs& inputs, std::span<const std::uint32_t> rows, 
 double Engine::learn(const Inputs& inputs, const Examples& batch, const GradientSink& sink) {
   const Link& logits = links_.back();
   keep_gradients_from(first_learner_);
-  forward(inputs, batch.rows, true);
+  forward(inputs, batch, true);
   prefetch_some(inputs.rows);
-  const double loss = cross_entropy(logits.out.data(), batch.labels, logits.size, logits.out_gradient.data());
+  const double loss = objective_(logits.out.data(), batch.labels, logits.out_gradient.data());
   for (std::size_t i = links_.size() - 1; i >= first_learner_; --i) {
     prefetch_some(inputs.rows);
     links_[i].stage->backward(flow_through(i, batch.rows.size(), true), sink);

@@ -6,23 +6,12 @@
 #include <vector>
 
 #include "sidelight/core/buffer.hpp"
+#include "sidelight/nn/cpu/objective.hpp"
 #include "sidelight/nn/cpu/stage.hpp"
+#include "sidelight/nn/inputs.hpp"
 #include "sidelight/nn/optimiser.hpp"
-#include "sidelight/traces/standardisation.hpp"
 
 namespace sidelight::nn {
-
-// Traces in their stored type, and how to turn them into a network's input.
-struct Inputs {
-  Rows rows;
-  const Standardisation& standardisation;
-};
-
-// Some of the inputs, in the order in which to use them, each with its class.
-struct Examples {
-  std::span<const std::uint32_t> rows;
-  std::span<const std::uint8_t> labels;
-};
 
 // How far back a gradient is followed. The last convolution is the last before any recurrent layer, since those mix all
 // positions; in a network with none it is the input, after a first pool of 2.
@@ -42,6 +31,11 @@ struct EngineOptions {
   int threads = 1;
   std::uint64_t seed = 0;
   Optimiser optimiser{};
+  Loss loss = Loss::cross_entropy;
+  // Empty for none.
+  std::vector<float> class_weights{};
+  // In training, each example moves by up to so many positions either way.
+  std::size_t most_shift = 0;
 };
 
 // Runs one network, with every buffer planned once. One thread at a time may call it.
@@ -54,13 +48,13 @@ class Engine {
 
   std::span<float> parameters() { return parameters_.span(); }
 
-  // Takes a step at each rate, on one batch of the examples after another. Returns their summed cross entropy.
+  // Takes a step at each rate, on one batch of the examples after another. Returns their summed loss.
   double train(const Inputs& inputs, const Examples& examples, std::span<const double> rates);
 
   // Writes the log-probabilities of every row, as [row][class].
   void predict(const Inputs& inputs, std::span<float> out);
 
-  // The mean cross entropy of one batch as in training, and its gradient. No step is taken.
+  // The mean loss of one batch as in training, and its gradient. No step is taken.
   double gradient(const Inputs& inputs, const Examples& batch, std::span<float> out);
 
   // The logits of up to one batch, as in prediction. They hold until the next call that takes inputs.
@@ -82,10 +76,12 @@ class Engine {
   void keep_gradients_from(std::size_t first_link);
   void prefetch_some(const Rows& rows);
   Flow flow_through(std::size_t link, std::size_t rows, bool training) const;
-  void forward(const Inputs& inputs, std::span<const std::uint32_t> rows, bool training);
+  void shift_inputs(std::size_t rows);
+  void forward(const Inputs& inputs, const Examples& batch, bool training);
   double learn(const Inputs& inputs, const Examples& batch, const GradientSink& sink);
 
   EngineOptions options_;
+  Objective objective_;
   Buffer<float> parameters_;
   Buffer<float> means_;
   Buffer<float> squares_;

@@ -65,9 +65,10 @@ void log_softmax_rows(const float* logits, std::size_t rows, std::size_t classes
   }
 }
 
-double cross_entropy_rows(const float* logits, std::span<const std::uint8_t> labels, std::size_t classes,
-                          float* gradient) {
-  const float share = 1.0F / labels.size();
+double cross_entropy_rows(const float* logits, std::span<const std::uint8_t> labels,
+                          std::span<const float> class_weights, float* gradient) {
+  const std::size_t classes = class_weights.size();
+  const float row_share = 1.0F / labels.size();
   double total = 0;
   Normalisers found;
   for (std::size_t first = 0; first < labels.size(); first += block_rows) {
@@ -76,12 +77,42 @@ double cross_entropy_rows(const float* logits, std::span<const std::uint8_t> lab
     for (std::size_t i = 0; i < count; ++i) {
       float* own = gradient + (first + i) * classes;
       const std::uint8_t label = labels[first + i];
-      total += found.log_sum[i] + (found.largest[i] - logits[(first + i) * classes + label]);
+      const float share = class_weights[label] * row_share;
+      total += class_weights[label] * (found.log_sum[i] + (found.largest[i] - logits[(first + i) * classes + label]));
       for_each_part(classes, [&](auto part) HWY_ATTR {
         const Vector truth = hn::IfThenElseZero(hn::Eq(hn::Iota(floats, part.at), all(label)), all(share));
         part.store(hn::MulSub(part.load(own), all(share / found.sum[i]), truth), own);
       });
     }
+  }
+  return total;
+}
+
+double ranking_loss_rows(const float* logits, std::span<const std::uint8_t> labels,
+                         std::span<const float> class_weights, float* gradient) {
+  const std::size_t classes = class_weights.size();
+  double total = 0;
+  for (std::size_t row = 0; row < labels.size(); ++row) {
+    const float* own = logits + row * classes;
+    float* slopes = gradient + row * classes;
+    const float weight = class_weights[labels[row]];
+    const float share = weight / labels.size();
+    Vector losses = all(0);
+    Vector pull = all(0);
+    for_each_part(classes, [&](auto part) HWY_ATTR {
+      const Vector place = hn::Iota(floats, part.at);
+      const auto wrong = hn::And(hn::Ne(place, all(labels[row])), hn::Lt(place, all(classes)));
+      const Vector ahead = hn::Sub(part.load(own), all(own[labels[row]]));
+      const Vector small = hn::Exp(floats, hn::Neg(hn::Abs(ahead)));
+      const Vector sum = hn::Add(small, all(1));
+      losses = hn::MaskedAddOr(losses, wrong, losses, hn::Add(hn::Max(ahead, all(0)), hn::Log(floats, sum)));
+      const Vector slope =
+          hn::IfThenElseZero(wrong, hn::Div(hn::IfThenElse(hn::Gt(ahead, all(0)), all(1), small), sum));
+      pull = hn::Add(pull, slope);
+      part.store(hn::Mul(slope, all(share)), slopes);
+    });
+    slopes[labels[row]] = -share * hn::ReduceSum(floats, pull);
+    total += weight * hn::ReduceSum(floats, losses);
   }
   return total;
 }
@@ -95,13 +126,20 @@ namespace sidelight::nn::cpu {
 
 HWY_EXPORT(log_softmax_rows);
 HWY_EXPORT(cross_entropy_rows);
+HWY_EXPORT(ranking_loss_rows);
 
 void log_softmax(const float* logits, std::size_t rows, std::size_t classes, float* out) {
   HWY_DYNAMIC_DISPATCH(log_softmax_rows)(logits, rows, classes, out);
 }
 
-double cross_entropy(const float* logits, std::span<const std::uint8_t> labels, std::size_t classes, float* gradient) {
-  return HWY_DYNAMIC_DISPATCH(cross_entropy_rows)(logits, labels, classes, gradient);
+double cross_entropy(const float* logits, std::span<const std::uint8_t> labels, std::span<const float> class_weights,
+                     float* gradient) {
+  return HWY_DYNAMIC_DISPATCH(cross_entropy_rows)(logits, labels, class_weights, gradient);
+}
+
+double ranking_loss(const float* logits, std::span<const std::uint8_t> labels, std::span<const float> class_weights,
+                    float* gradient) {
+  return HWY_DYNAMIC_DISPATCH(ranking_loss_rows)(logits, labels, class_weights, gradient);
 }
 
 }  // namespace sidelight::nn::cpu

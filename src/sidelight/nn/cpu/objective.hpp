@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <vector>
+
+#include "sidelight/nn/loss.hpp"
+
+namespace sidelight::nn::cpu {
+
+// A loss on one batch, with its gradient.
+class Objective {
+ public:
+  // `class_weights` is empty for none; CER takes none.
+  Objective(Loss loss, std::size_t classes, std::vector<float> class_weights, std::uint64_t seed);
+
+  // Returns the loss times the number of rows, and writes its gradient with respect to the logits.
+  double operator()(const float* logits, std::span<const std::uint8_t> labels, float* gradient);
+
+ private:
+  // The share of the shuffles that give one row's label to another row.
+  struct Move {
+    std::uint16_t from;
+    std::uint16_t to;
+    float share;
+  };
+
+  double cross_entropy_ratio(const float* logits, std::span<const std::uint8_t> labels, float* gradient);
+  void fill_surplus(std::span<const std::uint8_t> labels);
+  const std::vector<Move>& shuffles_of(std::size_t rows);
+
+  Loss loss_;
+  std::size_t classes_;
+  std::vector<float> class_weights_;
+  std::uint64_t seed_;
+  // [row][class]: how much more often the class is the row's label under shuffling than in truth.
+  std::vector<float> surplus_;
+  std::map<std::size_t, std::vector<Move>> shuffles_;
+};
+
+}  // namespace sidelight::nn::cpu

@@ -1,0 +1,143 @@
+#include "sidelight/study/job.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "sidelight/core/version.hpp"
+#include "sidelight/model/manifest.hpp"
+
+namespace sidelight::study {
+namespace {
+
+// A setting's value, to be read as one kind of thing.
+struct Value {
+  std::string_view name;
+  const Json& json;
+
+  [[noreturn]] void fail(std::string_view expected) const {
+    throw UsageError(fmt::format("{} cannot be {}; give {}", name, to_text(json), expected));
+  }
+
+  std::string text() const {
+    if (!json.is_string() || json.get<std::string>().empty()) fail("text in quotes");
+    return json;
+  }
+
+  bool flag() const {
+    if (!json.is_boolean()) fail("true or false");
+    return json;
+  }
+
+  double real(double lowest, double highest) const {
+    if (!json.is_number() || !(json >= lowest && json <= highest))
+      fail(fmt::format("a number from {} to {}", lowest, highest));
+    return json;
+  }
+
+  std::size_t whole(std::size_t lowest, std::size_t highest) const {
+    const double number = json.is_number() ? json.get<double>() : -1;
+    if (!(number >= lowest && number <= highest) || number != std::floor(number)) {
+      fail(fmt::format("a whole number from {} to {}", lowest, highest));
+    }
+    return json;
+  }
+};
+
+struct Setting {
+  std::string_view name;
+  void (*apply)(Job&, const Value&);
+};
+
+AesSimulation& simulation_of(Job& job) { return job.simulation ? *job.simulation : job.simulation.emplace(); }
+
+std::optional<nn::Network> network_named(const std::string& text) {
+  return lower_case(text) == "default" ? std::nullopt : std::optional(nn::parse_network(text));
+}
+
+// They take effect in this order, so the keys after `simulate` change its preset.
+constexpr auto settings_table = std::to_array<Setting>({
+    {"file", [](Job& job, const Value& value) { job.input.file = value.text(); }},
+    {"plaintexts", [](Job& job, const Value& value) { job.input.side_files.plaintexts = value.text(); }},
+    {"ciphertexts", [](Job& job, const Value& value) { job.input.side_files.ciphertexts = value.text(); }},
+    {"keys", [](Job& job, const Value& value) { job.input.side_files.keys = value.text(); }},
+    {"key", [](Job& job, const Value& value) { job.input.key = aes::parse_key(value.text()); }},
+    {"optional", [](Job& job, const Value& value) { job.may_be_absent = value.flag(); }},
+    {"simulate", [](Job& job, const Value& value) { job.simulation = aes_preset(value.text()); }},
+    {"traces", [](Job& job, const Value& value) { simulation_of(job).traces = value.whole(1, max_traces); }},
+    {"samples", [](Job& job, const Value& value) { simulation_of(job).device.samples = value.whole(1, max_samples); }},
+    {"noise", [](Job& job, const Value& value) { simulation_of(job).device.noise = value.real(0, 1000); }},
+    {"delay", [](Job& job, const Value& value) { simulation_of(job).device.delay = value.whole(0, 1'000'000); }},
+    {"desync", [](Job& job, const Value& value) { simulation_of(job).device.desync = value.whole(0, max_samples); }},
+    {"attack-traces", [](Job& job, const Value& value) { job.input.attack_traces = value.whole(2, max_traces); }},
+    {"fold", [](Job& job, const Value& value) { job.input.fold = value.whole(0, max_traces); }},
+    {"share", [](Job& job, const Value& value) { job.share = value.real(0.001, 1); }},
+    {"leakage", [](Job& job, const Value& value) { job.leakage = leakage_names.parse(value.text()); }},
+    {"byte", [](Job& job, const Value& value) { job.byte = value.whole(0, aes::block_bytes - 1); }},
+    {"network", [](Job& job, const Value& value) { job.network = network_named(value.text()); }},
+    {"effort", [](Job& job, const Value& value) { job.effort = value.whole(0, 16); }},
+    {"epochs", [](Job& job, const Value& value) { job.training.epochs = value.whole(1, 1'000'000); }},
+    {"batch-size", [](Job& job, const Value& value) { job.training.batch_size = value.whole(1, 65'536); }},
+    {"learning-rate", [](Job& job, const Value& value) { job.training.learning_rate = value.real(1e-12, 1); }},
+    {"schedule", [](Job& job, const Value& value) { job.training.schedule = nn::schedule_names.parse(value.text()); }},
+    {"weight-decay", [](Job& job, const Value& value) { job.training.weight_decay = value.real(0, 100); }},
+    {"average", [](Job& job, const Value& value) { job.training.average_weights = value.flag(); }},
+    {"loss", [](Job& job, const Value& value) { job.training.loss = nn::loss_names.parse(value.text()); }},
+    {"balance", [](Job& job, const Value& value) { job.training.balance = nn::balance_names.parse(value.text()); }},
+    {"shift", [](Job& job, const Value& value) { job.training.most_shift = value.whole(0, max_samples); }},
+    {"seed",
+     [](Job& job, const Value& value) { job.training.seed = job.scoring.draws.seed = value.whole(0, INT64_MAX); }},
+    {"likelihood", [](Job& job, const Value& value) { job.scoring.likelihood = likelihood_names.parse(value.text()); }},
+    {"max-traces", [](Job& job, const Value& value) { job.scoring.max_traces = value.whole(1, max_traces); }},
+    {"draws", [](Job& job, const Value& value) { job.scoring.draws.count = value.whole(1, 20'000); }},
+    {"scored-epochs", [](Job& job, const Value& value) { job.scored_epochs = value.whole(0, 1000); }},
+});
+
+}  // namespace
+
+std::vector<std::string_view> setting_names() {
+  std::vector<std::string_view> names(settings_table.size());
+  std::ranges::transform(settings_table, names.begin(), &Setting::name);
+  return names;
+}
+
+void check_setting(std::string_view name, const Json& value) {
+  Job scratch;
+  std::ranges::find(settings_table, name, &Setting::name)->apply(scratch, {name, value});
+}
+
+Job job_from(const Json& settings) {
+  Job job;
+  for (const Setting& setting : settings_table) {
+    if (const auto value = settings.find(setting.name); value != settings.end())
+      setting.apply(job, {setting.name, *value});
+  }
+  // Otherwise a missing file would be replaced without anyone asking for that.
+  if (job.simulation && !settings.contains("simulate")) {
+    throw UsageError(
+        "traces, samples, noise, delay and desync change a simulation; add simulate = \"plain\", or remove them");
+  }
+  if (job.input.file.empty() && !job.simulation) throw UsageError("no traces are named; add file or simulate");
+  if (job.simulation) job.simulation->key = job.input.key;
+  job.training.check();
+  return job;
+}
+
+Json essence_of(const Job& job) {
+  return {{"version", version},
+          {"key", aes::to_hex(job.input.key)},
+          {"attack_traces", or_null(job.input.attack_traces)},
+          {"fold", job.input.fold},
+          {"share", job.share},
+          {"leakage", job.leakage ? leakage_names.of(*job.leakage) : ""},
+          {"byte", job.byte},
+          {"network", job.network ? nn::describe(*job.network) : fmt::format("effort {}", job.effort)},
+          {"glorot", job.network && job.network->initial_weights == nn::InitialWeights::glorot_uniform},
+          {"training", to_json(job.training)},
+          {"max_traces", or_null(job.scoring.max_traces)},
+          {"draws", job.scoring.draws.count},
+          {"scored_epochs", job.scored_epochs}};
+}
+
+}  // namespace sidelight::study

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sidelight/model/json.hpp"
+#include "sidelight/workflow/evaluate.hpp"
+#include "sidelight/workflow/simulate_aes.hpp"
+
+namespace sidelight::study {
+
+// One model, trained and scored. It travels as its settings: a JSON object with a study's keys, and one value for each.
+struct Job {
+  TraceInput input{};
+  // Stands in where the file is absent.
+  std::optional<AesSimulation> simulation{};
+  bool may_be_absent = false;
+  // Of the profiling traces. The epochs grow to keep the number of steps.
+  double share = 1;
+  std::optional<Leakage> leakage{};
+  std::size_t byte = 0;
+  // Absent for the default search.
+  std::optional<nn::Network> network{};
+  std::size_t effort = 1;
+  nn::TrainingOptions training{};
+  // Every job scores both likelihoods, so this only says which to show.
+  ScoringOptions scoring{};
+  // After how many epochs, evenly spaced, the attack is run.
+  std::size_t scored_epochs = 100;
+};
+
+std::vector<std::string_view> setting_names();
+
+// Throws UsageError if a job could not take this value.
+void check_setting(std::string_view name, const Json& value);
+
+Job job_from(const Json& settings);
+
+// All that decides a job's result but the content of its files, in one form however the settings were written.
+Json essence_of(const Job& job);
+
+}  // namespace sidelight::study

@@ -1,0 +1,133 @@
+#include "sidelight/study/run_job.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "sidelight/model/manifest.hpp"
+#include "sidelight/nn/prediction.hpp"
+#include "sidelight/workflow/split.hpp"
+#include "sidelight/workflow/training_set.hpp"
+
+namespace sidelight::study {
+namespace {
+
+// Every count to 50, then about two significant digits.
+bool is_kept(std::size_t traces) {
+  if (traces <= 100) return traces <= 50 || traces % 5 == 0;
+  while (traces >= 100 && traces % 10 == 0) traces /= 10;
+  return traces < 100;
+}
+
+// The curve's counts, and its success rates.
+std::pair<Json, Json> thinned(const RankCurve& curve) {
+  std::pair<Json, Json> kept;
+  for (std::size_t i = 0; i < curve.traces.size(); ++i) {
+    if (!is_kept(curve.traces[i]) && i + 1 < curve.traces.size()) continue;
+    kept.first.push_back(curve.traces[i]);
+    kept.second.push_back(std::round(curve.success_rate[i].value * 1e4) / 1e4);
+  }
+  return kept;
+}
+
+Json outcome_of(const RankCurve& curve) {
+  return {{"success_rate", thinned(curve).second}, {"traces_to_90", or_null(curve.traces_to_90().value)}};
+}
+
+Split split_for(const Job& job) {
+  Split split = split_traces(job.input, job.leakage);
+  const TraceSet& profiling = split.profiling.traces();
+  if (!split.attack.has_key())
+    throw Error(profiling.file(), "has no key, which a study needs; give it with key = \"HEX\"");
+  const auto count = static_cast<std::size_t>(std::lround(job.share * profiling.size()));
+  if (count < fewest_profiling_traces)
+    throw Error(profiling.file(), "has too few profiling traces for that share; raise it");
+  split.profiling = split.profiling.slice(0, count);
+  return split;
+}
+
+// Attacks with one network after another.
+class Attacker {
+ public:
+  Attacker(const Job& job, const KnownTraces& known, Target target, const Runtime& runtime)
+      : job_(job),
+        known_(known),
+        target_(target),
+        traces_(known.traces(), runtime.memory, runtime),
+        curves_(known.traces().size(), job.scoring.max_traces.value_or(known.traces().size()), job.scoring.draws,
+                runtime),
+        runtime_(runtime) {}
+
+  // Under the key likelihood, then the label likelihood.
+  std::array<RankCurve, 2> attack(const nn::Plan& plan, std::span<const float> parameters,
+                                  const Standardisation& standardisation, const EffectivePrior& prior) {
+    std::vector<float> log_probabilities = nn::predict(plan, parameters, standardisation, traces_, runtime_);
+    // CER's outputs are not probabilities, and a floor would change what they say.
+    if (!nn::is_cer(job_.training.loss)) prior.smooth(log_probabilities);
+    const auto curve = [&](Likelihood likelihood) {
+      KeyScores scores(log_probabilities, prior, likelihood, target_, known_.texts());
+      scores.offset_by(known_.round_keys());
+      return curves_.curve(scores, 0);
+    };
+    RankCurve by_label = curve(Likelihood::label);
+    return {job_.training.ignores_prior() ? by_label : curve(Likelihood::key), by_label};
+  }
+
+ private:
+  const Job& job_;
+  const KnownTraces& known_;
+  Target target_;
+  TraceStream traces_;
+  CurveMaker curves_;
+  const Runtime& runtime_;
+};
+
+void add_kept(Json& result, const RankCurve& by_key, const RankCurve& by_label) {
+  result["traces"] = thinned(by_key).first;
+  result["key"]["kept"] = outcome_of(by_key);
+  result["label"]["kept"] = outcome_of(by_label);
+}
+
+Json run_network(const Job& job, const nn::Network& network, const Split& split, const Runtime& runtime) {
+  const KnownTraces profiled = screen_for_profiling(split.profiling, runtime).traces;
+  const KnownTraces attacked = screen_for_attack(split.attack, runtime).traces;
+  const Target target{job.leakage.value_or(usual_leakage(profiled.round())), job.byte};
+  const nn::Plan plan(network, profiled.traces().samples(), target.classes());
+  nn::TrainingData data = training_data(profiled.traces(), runtime);
+  nn::TrainingOptions options = job.training;
+  options.epochs = std::lround(options.epochs / job.share);
+  nn::Task task = task_for(profiled, target);
+  const EffectivePrior prior = effective_prior(task, options);
+  Attacker attacker(job, attacked, target, runtime);
+  Json result{{"leakage", leakage_names.of(target.leakage)}, {"epochs", Json::array()}};
+  task.after_epoch = [&](std::size_t epoch, std::span<const float> parameters) {
+    if (epoch * job.scored_epochs / options.epochs == (epoch - 1) * job.scored_epochs / options.epochs) return;
+    const auto [by_key, by_label] = attacker.attack(plan, parameters, data.standardisation, prior);
+    result["epochs"].push_back(epoch);
+    result["key"]["by_epoch"].push_back(outcome_of(by_key));
+    result["label"]["by_epoch"].push_back(outcome_of(by_label));
+  };
+  const nn::TrainedNetwork trained = nn::train(plan, data, {&task, 1}, options, runtime).front();
+  const auto [by_key, by_label] = attacker.attack(plan, trained.parameters, data.standardisation, prior);
+  add_kept(result, by_key, by_label);
+  result["kept_epoch"] = trained.best_epoch;
+  result["history"] = history_of(trained.history);
+  return result;
+}
+
+}  // namespace
+
+void check_job(const Job& job) {
+  const Split split = split_for(job);
+  if (job.network) nn::Plan(*job.network, split.profiling.traces().samples(), 2).parameters();
+}
+
+Json run_job(const Job& job, const Runtime& runtime) {
+  try {
+    return run_network(job, job.network.value(), split_for(job), runtime);
+  } catch (const nn::Diverged&) {
+    // In a search, that is a result like any other.
+    return {{"diverged", true}};
+  }
+}
+
+}  // namespace sidelight::study

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "sidelight/core/runtime.hpp"
+#include "sidelight/study/expansion.hpp"
+#include "sidelight/study/workshop.hpp"
+
+namespace sidelight::study {
+
+struct StudyOptions {
+  std::filesystem::path file;
+  // NAME.study if empty.
+  std::filesystem::path folder{};
+  // Where the files that the study names are; beside the study if empty.
+  std::filesystem::path data_folder{};
+};
+
+// What a variant's jobs found together. docs/studies.md gives the keys of `figures`.
+struct Row {
+  Variant variant;
+  Source source;
+  Json figures;
+};
+
+struct Findings {
+  std::string title;
+  std::vector<std::string> plots;
+  std::vector<Row> rows;
+};
+
+struct Study {
+  std::string title;
+  std::filesystem::path folder;
+  std::size_t jobs = 0;
+  // The others were kept from an earlier run.
+  std::size_t jobs_run = 0;
+  std::vector<std::string> notes{};
+  std::vector<Findings> experiments{};
+};
+
+// Runs the jobs that the folder has no result for, side by side.
+Study run_study(const StudyOptions& options, const Runtime& runtime);
+
+}  // namespace sidelight::study
