@@ -14,14 +14,17 @@ from program import BIN, duration, print_row
 DRAWS = 1000
 
 
-def numpy_ranks(scores: NDArray[np.float32], traces: int) -> tuple[float, NDArray[np.float64]]:
+def numpy_ranks(scores: NDArray[np.float32], traces: int) -> tuple[float, NDArray[np.float64], float]:
+    """The seconds, the mean ranks, and the success rate with all the traces."""
     random = np.random.default_rng(0)
     start = time.perf_counter()
-    ahead = np.zeros(traces)
+    ahead, successes = np.zeros(traces), 0
     for _ in range(DRAWS):
         totals = scores[random.choice(len(scores), traces, replace=False)].cumsum(0)
-        ahead += (totals > totals[:, :1]).sum(1)
-    return time.perf_counter() - start, 1 + ahead / DRAWS
+        rivals = (totals > totals[:, :1]).sum(1)
+        ahead += rivals
+        successes += int(rivals[-1] == 0)
+    return time.perf_counter() - start, 1 + ahead / DRAWS, successes / DRAWS
 
 
 def run(folder: Path) -> None:
@@ -35,7 +38,7 @@ def run(folder: Path) -> None:
         ours, theirs = float("inf"), float("inf")
         for _ in range(3):
             result = json.loads(subprocess.check_output(command))
-            seconds, ranks = numpy_ranks(scores, traces)
+            seconds, ranks, _ = numpy_ranks(scores, traces)
             ours, theirs = min(ours, result["seconds"]), min(theirs, seconds)
             # The two take different draws, so they agree to within the noise of 1,000.
             np.testing.assert_allclose(result["rank"], ranks, rtol=0.15, atol=2)

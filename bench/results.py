@@ -1,20 +1,25 @@
-"""What the default evaluation finds on public traces, and on masked sets from an independent simulator."""
+"""What the default evaluation finds on public traces and on simulated ones, beside the paper's single network."""
 
 import json
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from statistics import mean, median
 from typing import Any
 
+import numpy as np
+
 from program import BIN, duration, print_row, sidelight
+from workload import sbox_weights
 
+PARTS = ["public", "countermeasures", "verdicts"]
 SHARED = BIN.parents[2] / "shared"
-SEEDS = range(5)
+PAPER = ("--weight-decay", 0, "--no-average", "--network")
 
 
-def span(values: list[float], digits: int = 0) -> str:
-    low, high = (f"{value:,.{digits}f}" for value in (min(values), max(values)))
+def span(values: Sequence[float], digits: int = 0) -> str:
+    low, high = (f"{value:,.{digits}f}" if value < np.inf else "none" for value in (min(values), max(values)))
     return low if low == high else f"{low} to {high}"
 
 
@@ -23,53 +28,150 @@ def evaluate(folder: Path, *arguments: object) -> dict[str, Any]:
     return {"seconds": cost.seconds, **json.loads((folder / "result.json").read_text())}
 
 
-def print_runs(name: str, runs: list[dict[str, Any]], finding: str) -> None:
-    leaks = f"{sum(run['leakage_found'] for run in runs)} of {len(runs)}"
-    print_row(name, leaks, finding, duration(median(run["seconds"] for run in runs)))
+def time_of(runs: list[dict[str, Any]]) -> str:
+    return duration(median(run["seconds"] for run in runs))
 
 
-def success_at(traces: int, curves: list[dict[str, Any]]) -> float:
-    return float(mean(curve["success_rate"][curve["traces"].index(traces)] for curve in curves))
+def traces_to_90(run: dict[str, Any]) -> float:
+    return float(median(byte["traces_to_90"] or np.inf for byte in run["bytes"]))
 
 
-def run(folder: Path) -> None:
-    if not SHARED.exists():
-        print("\nThe results on public traces were skipped: ../shared is not here.")
-        return
-    print_row("Set", "Leakage found", "Result", "Time", heading=True)
-    public = SHARED / "data" / "aes"
+def success_at_2000(run: dict[str, Any]) -> float:
+    return float(mean(byte["success_rate"][byte["traces"].index(2000)] for byte in run["bytes"]))
 
-    options: tuple[object, ...] = ("--key", "2b7e151628aed2a6abf7158809cf4f3c", "--attack-traces", 250)
-    runs = [evaluate(folder, public / "lpc1313.trs", *options, "--seed", seed) for seed in SEEDS]
-    first = span([sum(byte["rank"] == 1 for byte in run["bytes"]) for run in runs])
-    print_runs(
-        "`lpc1313.trs`", runs, f"{first} bytes first; {span([run['traces_to_90'] for run in runs])} traces for all"
+
+def public(folder: Path) -> None:
+    print_row("Measured traces", "Goal", "Default: folds 0, 1, 2, 3", "The paper's network", "Time", heading=True)
+    sets = SHARED / "data" / "aes"
+    lpc1313 = (sets / "lpc1313.trs", "--key", "2b7e151628aed2a6abf7158809cf4f3c", "--attack-traces", 250)
+    for name, goal, options, leakage, figure in (
+        ("`lpc1313.trs`, median traces to 90%", "24", lpc1313, "sbox-hw", traces_to_90),
+        (
+            "`dpav2.ets`, mean success at 2,000",
+            "0.75",
+            (sets / "dpav2.ets", "--attack-traces", 5000),
+            "last-round-hd",
+            success_at_2000,
+        ),
+    ):
+        ours = [evaluate(folder, *options, "--fold", fold) for fold in range(4)]
+        paper = [evaluate(folder, *options, "--fold", fold, "--leakage", leakage, *PAPER, "ascad") for fold in range(4)]
+        if not all(run["leakage_found"] and run["leakage"] == leakage for run in ours):
+            raise RuntimeError(f"{name}: the leak was missed")
+        print_row(
+            name, goal, *(", ".join(f"{figure(run):.3g}" for run in runs) for runs in (ours, paper)), time_of(ours)
+        )
+
+
+def countermeasures(folder: Path) -> None:
+    print_row("Simulated, traces to 90%", "Sets", "Goal", "Default", "Beside", "Ratio", "Time", heading=True)
+    masked = folder / "masked.h5"
+    for name, shift, goal in (
+        ("Masked", 0, "150, and 1.5 times the optimum"),
+        ("Masked and shifted by up to 50", 50, "250"),
+    ):
+        runs, optimal = [], []
+        for seed in range(200, 210):
+            command = [sys.executable, "-B", SHARED / "reference" / "make_masked.py", masked, seed, shift]
+            optimal.append(int(subprocess.check_output(list(map(str, command))).split()[-1]))
+            runs.append(evaluate(folder, masked, "--byte", 2))
+        ours = [traces_to_90(run) for run in runs]
+        print_row(
+            name,
+            10,
+            goal,
+            span(ours),
+            f"Optimal: {span(optimal)}",
+            span(list(np.divide(ours, optimal)), 2),
+            time_of(runs),
+        )
+    runs, paper = [], []
+    for seed in range(200, 202):
+        sidelight("simulate", "aes", "--preset", "aes-rd", "--seed", seed, "--out", folder / "delays.ets")
+        options = (folder / "delays.ets", "--byte", 0, "--attack-traces", 25_000)
+        runs.append(evaluate(folder, *options))
+        # In two steps, which spares the network its one-key control.
+        sidelight(
+            "profile", *options, "--leakage", "sbox-hw", *PAPER, "aes-rd", "--epochs", 50, "--out", folder / "model.h5"
+        )
+        sidelight("attack", folder / "model.h5", folder / "delays.ets", "--out", folder / "result.json")
+        paper.append(traces_to_90(json.loads((folder / "result.json").read_text())))
+    ours = [traces_to_90(run) for run in runs]
+    print_row(
+        "Random delays",
+        2,
+        "The network's",
+        span(ours),
+        f"`aes-rd` network: {span(paper)}",
+        span(list(np.divide(ours, paper)), 2),
+        time_of(runs),
     )
 
-    options = ("--leakage", "last-round-hd", "--attack-traces", 5000)
-    runs = [evaluate(folder, public / "dpav2.ets", *options, "--seed", seed) for seed in SEEDS]
-    by_key = span([success_at(2000, run["bytes"]) for run in runs], 2)
-    by_label = span([success_at(2000, [byte["other_likelihood"] for byte in run["bytes"]]) for run in runs], 2)
-    print_runs("`dpav2.ets`", runs, f"Mean success at 2,000 traces: {by_key}; by the label likelihood, {by_label}")
 
-    runs = [evaluate(folder, public / "no-leak.h5", "--seed", seed) for seed in SEEDS]
-    print_runs("`no-leak.h5`", runs, f"Mean rank {span([mean(byte['rank'] for byte in run['bytes']) for run in runs])}")
-
-    masked, runs = folder / "masked.h5", []
-    for seed in SEEDS:
-        command = [sys.executable, "-B", str(SHARED / "reference" / "make_masked.py"), str(masked), str(100 + seed)]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        runs.append(evaluate(folder, masked, "--byte", 2))
-    by_label = span([run["bytes"][0]["other_likelihood"]["traces_to_90"] for run in runs])
-    print_runs(
-        "Masked, simulated",
-        runs,
-        f"{span([run['traces_to_90'] for run in runs])} traces; by the label likelihood, {by_label}",
+def save_noise(path: Path, seed: int, count: int, samples: int, correlation: float = 0) -> None:
+    """Odd seeds have a key for each trace."""
+    random = np.random.default_rng(seed)
+    plaintext, key = (random.integers(0, 256, (rows, 16), np.uint8) for rows in (count, count if seed % 2 else 1))
+    traces = random.standard_normal((count, samples), np.float32)
+    traces[:, samples // 3] += (
+        sbox_weights()[plaintext[:, 5] ^ key[:, 5]] * correlation / np.sqrt(2 * (1 - correlation**2))
     )
+    np.savez(path, traces=traces, plaintext=plaintext, key=key)
 
-    text, runs = folder / "text.ets", []
-    for seed in range(20):
-        sidelight("simulate", "aes", "--leak", "text", "--noise", 2, "--seed", seed, "--out", text)
-        runs.append(evaluate(folder, text))
-    doubtful = span([sum(byte["finding"] == "not beyond the text" for byte in run["bytes"]) for run in runs])
-    print_runs("Text only, simulated", runs, f"{doubtful} bytes stand out and fail the one-key control")
+
+def verdicts(folder: Path) -> None:
+    print_row("Sets", "Leakage found", "Allowed", "Time", heading=True)
+
+    def print_runs(name: str, runs: list[dict[str, Any]], allowed: str) -> None:
+        print_row(name, f"{sum(run['leakage_found'] for run in runs)} of {len(runs)}", allowed, time_of(runs))
+
+    simulated, quick = folder / "simulated.ets", ("--draws", 1)
+    for name, leak, count, sets in ("Pure noise", "none", 1000, 200), ("Text only", "text", 5000, 40):
+        runs = []
+        for seed in range(sets):
+            keys = ["--random-keys"] if leak == "none" and seed % 2 else []
+            sidelight(
+                "simulate",
+                "aes",
+                "--leak",
+                leak,
+                "--noise",
+                2,
+                "--traces",
+                count,
+                "--samples",
+                130,
+                "--seed",
+                seed,
+                *keys,
+                "--out",
+                simulated,
+            )
+            runs.append(evaluate(folder, simulated, *quick))
+        print_runs(f"{name}, {count:,} by 130, simulated", runs, "5%")
+    print_runs(
+        "`no-leak.h5`, five folds",
+        [evaluate(folder, SHARED / "data" / "aes" / "no-leak.h5", "--fold", fold) for fold in range(5)],
+        "5%",
+    )
+    noise = folder / "noise.npz"
+    for count, samples in (1000, 1000), (8000, 30):
+        stated = []
+        for seed in 0, 1:
+            save_noise(noise, seed, count, samples)
+            stated.append(evaluate(folder, noise, *quick, "--effort", 0)["weakest_leak"])
+        runs = []
+        for seed in range(2, 42):
+            save_noise(noise, seed, count, samples, stated[seed % 2])
+            runs.append(evaluate(folder, noise, *quick))
+        print_runs(
+            f"The weakest leak stated ({span(stated, 2)}), {count:,} by {samples:,}, simulated", runs, "At least 90%"
+        )
+
+
+def run(folder: Path, parts: list[str]) -> None:
+    for part, measure in zip(PARTS, (public, countermeasures, verdicts), strict=True):
+        if part in parts and not SHARED.exists():
+            print(f"\n`{part}` was skipped: ../shared is not here.")
+        elif part in parts:
+            measure(folder)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import guard_speed
 import guarding
+import imbalance
 import memory
 import ranking
 import results
@@ -16,7 +17,7 @@ from program import BIN
 
 def main() -> None:
     networks = [case.name for case in training.CASES]
-    everything = ["memory", "ranking", "results", *networks, *guard_speed.PARTS, *guarding.PARTS]
+    everything = ["memory", "ranking", *results.PARTS, *imbalance.PARTS, *networks, *guard_speed.PARTS, *guarding.PARTS]
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(everything)}; all by default")
     parser.add_argument(
@@ -39,8 +40,8 @@ def main() -> None:
             memory.run(Path(folder))
         if "ranking" in parts:
             ranking.run(Path(folder))
-        if "results" in parts:
-            results.run(Path(folder))
+        results.run(Path(folder), parts)
+        imbalance.run(Path(folder), parts)
         if set(parts) & set(networks):
             training.run(Path(folder), parts)
         guard_speed.run(Path(folder), parts)

@@ -55,6 +55,8 @@ def run(folder: Path, networks: list[str]) -> None:
             traces,
             "--byte",
             2,
+            "--leakage",
+            "sbox-hw",
             "--network",
             case.layers or case.name,
             "--epochs",

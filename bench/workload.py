@@ -80,11 +80,11 @@ def load_model(model_path: Path, trace_path: Path, steps: int) -> Workload:
     """`steps` batches of training traces. The figure is the validation loss."""
     with h5py.File(model_path) as model, h5py.File(trace_path) as capture:
         manifest = json.loads(model["manifest"][:].tobytes())
-        entry, stored = manifest["predictors"][0], model["predictors/0"]
-        mean, scale = stored["mean"][:], stored["scale"][:]
+        byte, entry = manifest["predictors"][0]["byte"], manifest["predictors"][0]["members"][0]
+        mean, scale, stored = model["mean"][:], model["scale"][:], model["predictors/0/members/0"]
 
         def examples(rows: slice) -> tuple[Floats, Labels]:
-            text, key = (capture["metadata"][name][rows, entry["byte"]] for name in ("plaintext", "key"))
+            text, key = (capture["metadata"][name][rows, byte] for name in ("plaintext", "key"))
             return ((capture["traces"][rows] - mean) * scale).astype(np.float32)[..., None], sbox_weights()[text ^ key]
 
         validation, labels = examples(slice(manifest["training_traces"], None))

@@ -9,6 +9,7 @@
 #include "sidelight/study/study_report.hpp"
 #include "sidelight/workflow/attack.hpp"
 #include "sidelight/workflow/outputs.hpp"
+#include "sidelight/workflow/profile.hpp"
 #include "summaries.hpp"
 #include "terminal.hpp"
 
@@ -71,7 +72,7 @@ void run_attack(const Request& request, const Runtime& runtime) {
   Model model = load_model(request.model);
   if (!request.attacked_bytes.empty()) keep_bytes(model, request.attacked_bytes, request.model.string());
   const fs::path report = checked_report_path(request);
-  deliver(request, report, attack(std::move(model), request.input, request.scoring, runtime));
+  deliver(request, report, attack(model, request.input, request.scoring, runtime));
 }
 
 void run_guard_train(const Request& request, const Runtime& runtime) {

@@ -47,14 +47,15 @@ class Options {
   }
 
   template <typename Number, typename Into>
-  void number(const std::string& name, const std::string& help, Into& into, Number lowest, Number highest) {
-    text(name, std::is_integral_v<Number> ? "N" : "X", help,
-         [=, &into](const std::string& value) { into = parse_number(name, value, lowest, highest); });
+  CLI::Option* number(const std::string& name, const std::string& help, Into& into, Number lowest, Number highest) {
+    return text(name, std::is_integral_v<Number> ? "N" : "X", help,
+                [=, &into](const std::string& value) { into = parse_number(name, value, lowest, highest); });
   }
 
   template <typename Into>
-  void count(const std::string& name, const std::string& help, Into& into, std::size_t lowest, std::size_t highest) {
-    number(name, help, into, lowest, highest);
+  CLI::Option* count(const std::string& name, const std::string& help, Into& into, std::size_t lowest,
+                     std::size_t highest) {
+    return number(name, help, into, lowest, highest);
   }
 
   template <typename Value, std::size_t Count>

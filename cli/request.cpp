@@ -43,10 +43,25 @@ void add_profiling(Options& options, ProfileOptions& profiling) {
   options.heading("TRAINING");
   options.text("--byte", "N|all", "Key bytes, such as 2 or 0,5 [all]",
                [&](const std::string& text) { profiling.bytes = parse_bytes(text); });
-  options.choice("--leakage", "What the device is thought to leak", profiling.leakage, leakage_names);
-  options.text("--network", "NAME|TEXT",
-               nn::preset_list() + ", or layers such as 'conv(8,11) relu avgpool(2) dense(20) relu' [ascad]",
-               [&](const std::string& text) { profiling.network = nn::parse_network(text); });
+  options.text("--leakage", "NAME",
+               "What the device leaks: " + leakage_names.list() + " [found from the profiling traces]",
+               [&](const std::string& name) { profiling.leakage = leakage_names.parse(name); });
+  CLI::Option* effort = options.count(
+      "--effort", "How hard the search tries; 0 is templates only" + Options::by_default(profiling.effort),
+      profiling.effort, 0, max_effort);
+  options
+      .text("--network", "NAME|TEXT",
+            "One network in place of the search: " + nn::preset_list() +
+                ", or layers such as 'conv(8,11) relu avgpool(2) dense(20) relu'",
+            [&](const std::string& text) { profiling.network = nn::parse_network(text); })
+      ->excludes(effort);
+  options.choice("--loss", "For one network", training.loss, nn::loss_names)->excludes(effort);
+  options.choice("--balance", "For one network, how classes are evened", training.balance, nn::balance_names)
+      ->excludes(effort);
+  options
+      .count("--shift", "For one network, the most samples by which training traces are moved [0]", training.most_shift,
+             0, max_samples)
+      ->excludes(effort);
   options.count("--epochs", "Passes over the traces; the best is kept" + Options::by_default(training.epochs),
                 training.epochs, 1, 1'000'000);
   options.count("--batch-size", "Traces in a step" + Options::by_default(training.batch_size), training.batch_size, 1,
@@ -126,6 +141,7 @@ void add_commands(CLI::App& app, Request& request) {
   Options evaluate = command(app, "evaluate", "Profile, attack and report in one step", run_evaluate);
   add_known_traces(evaluate, request.input,
                    "Attack the last N and profile on the rest [the file's own split, or a fifth]");
+  evaluate.count("--fold", "Attack the Nth block of that size before the last [0]", request.input.fold, 0, max_traces);
   add_profiling(evaluate, request.profiling);
   add_scoring(evaluate, request);
   evaluate.path("--save-model", "FILE", "Also keep the model", request.model);

@@ -53,22 +53,17 @@ std::string summary_of(const FileSummary& file) {
 std::string summary_of(const Model& model, const std::filesystem::path& saved_at) {
   const Provenance& from = model.provenance;
   const std::string left_out = from.left_out.describe();
-  TextTable table{{"Byte", "Best epoch", "Training loss", "Validation loss", "KL divergence"}};
-  for (const Predictor& predictor : model.predictors) {
-    const nn::Epoch& best = predictor.trained.history[predictor.trained.best_epoch - 1];
-    table.push_back({std::to_string(predictor.target.byte), std::to_string(predictor.trained.best_epoch),
-                     fmt::format("{:.4f}", best.training_loss), fmt::format("{:.4f}", best.validation_loss),
-                     fmt::format("{:.4f}", best.kl_divergence)});
-  }
-  return fmt::format("Trained on {} and validated on {}.{}\n\n{}\nModel: {}\n",
+  return fmt::format("Trained on {} and validated on {}, under the {} model.{}\n\n{}\nModel: {}\n",
                      counted(from.training_traces, from.simulation.empty() ? "trace" : "simulated trace"),
-                     with_commas(from.validation_traces), left_out.empty() ? "" : " Left out: " + left_out + ".",
-                     aligned(table), printable(saved_at.string()));
+                     with_commas(from.validation_traces), leakage_names.of(model.leakage()),
+                     left_out.empty() ? "" : " Left out: " + left_out + ".", aligned(predictor_table(model)),
+                     printable(saved_at.string()));
 }
 
 std::string summary_of(const Evaluation& evaluation, const std::filesystem::path& report) {
   std::string text = evaluation.sentence + "\n\n" + aligned(byte_table(evaluation)) + "\n";
   for (const std::string& note : evaluation.notes) text += note + "\n\n";
+  if (const std::string rank = key_rank_line(evaluation); !rank.empty()) text += "Key rank: " + rank + "\n";
   if (const std::string key = key_line(evaluation); !key.empty()) text += "Best guess: " + key + "\n";
   return text + "Report: " + printable(report.string()) + "\n";
 }
@@ -91,8 +86,8 @@ std::string summary_of(const GuardTest& test, const std::filesystem::path& repor
 }
 
 std::string summary_of(const Explanation& explanation, const std::filesystem::path& report) {
-  TextTable table{{explanation.of_detector ? "Class" : "Network", explanation.simulated ? "Simulated traces" : "Traces",
-                   "Looks most at sample"}};
+  TextTable table{{explanation.of_detector ? "Class" : "Predictor",
+                   explanation.simulated ? "Simulated traces" : "Traces", "Looks most at sample"}};
   for (const Heat& heat : explanation.heats)
     table.push_back({heat.name, with_commas(heat.traces_in_mean), with_commas(explanation.peak_sample(heat))});
   return aligned(table) + "\nReport: " + printable(report.string()) + "\n";

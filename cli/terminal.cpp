@@ -27,8 +27,8 @@ class ProgressDisplay {
       clear();
       stage_ = stage;
       started_ = now;
-      // A stage that is over in a moment is never shown.
-      next_ = now + (on_terminal_ ? 100ms : 2s);
+      // A stage that is over in a moment is never shown. A log gets its lines however short the stages are.
+      if (on_terminal_) next_ = now + 100ms;
     }
     done_ = done;
     if (now < next_ || done <= 0 || done >= 1) return;
@@ -56,7 +56,7 @@ class ProgressDisplay {
   std::string stage_;
   double done_ = 0;
   Clock::time_point started_;
-  Clock::time_point next_;
+  Clock::time_point next_ = Clock::now() + 2s;
   std::optional<indicators::ProgressBar> bar_;
 };
 

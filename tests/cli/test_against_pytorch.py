@@ -129,7 +129,7 @@ def test_steps_match(network, samples, decay, schedule, classes, kernels):
         "--out",
         "end.h5",
     )
-    start, end = stored_model("start.h5")[1], stored_model("end.h5")[1]
+    start, end = stored_model("start.h5"), stored_model("end.h5")
 
     fitted = data.traces[:TRAINING]
     x = torch.tensor((data.traces - fitted.mean(0)) / fitted.std(0))[:, None]

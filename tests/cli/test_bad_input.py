@@ -100,7 +100,7 @@ def test_traces_of_unequal_length():
         ({"plaintext": changed(DATA.plaintext, (150, 3), 300)}, "row 150 (counting from 0) holds 300"),
         ({"plaintext": changed(DATA.plaintext, (9, 3), 0.5)}, "holds 0.5"),
         ({"plaintext": np.zeros((200, 16), "u1")}, "same plaintext"),
-        ({"plaintext": None}, "--plaintexts FILE"),
+        ({"plaintext": None, "ciphertext": None}, "--plaintexts FILE"),
         ({"key": None}, "--key HEX"),
         ({"key": DATA.key[:, :5]}, "5 bytes"),
         ({name: array[:20] for name, array in DATA.arrays().items()}, "too few"),
@@ -177,4 +177,4 @@ def test_models_that_cannot_be_used():
     assert "upgrade Sidelight" in refusal("attack", "later.h5", "set.h5")
     assert "truncated" in refusal("attack", "cut.h5", "set.h5")
     assert "64 samples and the model takes 32" in refusal("attack", "model.h5", "longer.npz")
-    assert "no network for key byte 2" in refusal("attack", "model.h5", "set.h5", "--byte", 2)
+    assert "nothing for key byte 2" in refusal("attack", "model.h5", "set.h5", "--byte", 2)

@@ -113,7 +113,9 @@ def test_pure_noise_rarely_raises_an_alarm():
 
 @pytest.mark.parametrize("leak", [text_weights, text_bits])
 def test_a_device_that_leaks_only_its_text_fails_the_control(leak):
-    found = evaluate(capture(10_000, leak, noise=0.3), "--byte", "0,1", "--epochs", 15)
+    data = capture(10_000, leak, noise=0.3)
+    assert evaluate(data, "--byte", "0,1", "--epochs", 15)["verdict"] == "no leakage found"
+    found = evaluate(data, "--byte", "0,1", "--epochs", 15, "--network", "ascad", "--leakage", "sbox-hw")
     assert 1 in ranks(found), "without the control this would look like success"
     assert {byte["finding"] for byte in found["bytes"] if byte["rank"] == 1} == {"not beyond the text"}
     assert (found["leakage_found"], found["verdict"]) == (False, "no leakage found")

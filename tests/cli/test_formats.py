@@ -1,13 +1,16 @@
 """However a capture is saved, it gives the same result to the last bit."""
 
+from pathlib import Path
+
 import h5py
 import numpy as np
 import pytest
 import trsfile
+from scipy.io import savemat
 from trsfile.parametermap import TraceParameterMap
 from trsfile.traceparameter import ByteArrayParameter, DoubleArrayParameter
 
-from harness import KEY, QUICK, capture, result, shared
+from harness import KEY, QUICK, capture, refusal, result, shared
 
 DATA = capture(300)
 KEY_OPTION = ("--key", KEY)
@@ -162,7 +165,10 @@ def test_a_lone_unnamed_text_serves_the_last_round_too():
     write_trs_v1(DATA.ciphertext)
     last_round = ("--leakage", "last-round-hd", *KEY_OPTION)
     assert outcome("set.trs", *last_round) == outcome(DATA.save("clean.ets"), *last_round)
-    assert "taken to be the plaintexts" in result("evaluate", "set.trs", *QUICK, *KEY_OPTION)["notes"][1]
+    assert (
+        "taken to be the plaintexts"
+        in result("evaluate", "set.trs", *QUICK, *KEY_OPTION, "--leakage", "sbox-hw")["notes"][-1]
+    )
 
 
 @pytest.mark.parametrize(
@@ -195,3 +201,28 @@ def test_trs_without_data(expected):
 def test_public_samples(name, traces, samples, dtype):
     info = result("info", shared(f"data/{name}"))
     assert (info["traces"], info["samples"], info["dtype"]) == (traces, samples, dtype)
+
+
+@pytest.mark.parametrize(
+    "turned", [(), ("traces",), ("plaintext", "ciphertext", "key"), ("traces", "plaintext", "ciphertext", "key")]
+)
+@pytest.mark.parametrize("options", [{"format": "4"}, {}, {"do_compression": True}])
+def test_mat_files_either_way_round(expected, turned, options):
+    savemat(
+        "set.mat",
+        {name: array.T if name in turned else array for name, array in DATA.arrays().items()} | {"note": "a"},
+        **options,
+    )
+    if options.get("format"):
+        # Version 4 knows only doubles, which are standardised at their own precision.
+        np.savez("wide.npz", **DATA.arrays() | {"traces": DATA.traces.astype(float)})
+        expected = outcome("wide.npz")
+    assert outcome("set.mat") == expected
+
+
+@pytest.mark.parametrize("options", [{"format": "4"}, {}, {"do_compression": True}])
+@pytest.mark.parametrize("lost", [30, 5000])
+def test_a_truncated_mat_file_is_refused(options, lost):
+    savemat("set.mat", DATA.arrays("traces") | {"traces": DATA.traces}, **options)
+    Path("set.mat").write_bytes(Path("set.mat").read_bytes()[:-lost])
+    assert "truncated or damaged" in refusal("evaluate", "set.mat")

@@ -62,8 +62,9 @@ def test_attack_finds_the_held_back_traces_after_some_were_left_out():
 def test_a_few_other_keys_do_not_turn_off_the_control(rows):
     data = capture(4000, lambda p, *_: 8 * np.unpackbits(p[:, :1], axis=1), noise=0.3)
     data.key[rows] = 0
-    found = evaluate(data)
+    found = evaluate(data, "--network", "ascad")
     assert (found["leakage_found"], found["bytes"][0]["finding"]) == (False, "not beyond the text")
+    assert not evaluate(data)["leakage_found"]
 
 
 def test_a_text_byte_that_never_changes_is_not_called_safe():

@@ -15,8 +15,8 @@ from harness import QUICK, Page, capture, command, refusal, result, run
 
 DATA = capture(300)
 WRITERS = {
-    "evaluate": ("evaluate", "set.h5", "--epochs", 10**6),
-    "profile": ("profile", "set.h5", "--epochs", 10**6),
+    "evaluate": ("evaluate", "set.h5", "--network", "ascad", "--epochs", 10**6),
+    "profile": ("profile", "set.h5", "--network", "ascad", "--epochs", 10**6),
     "simulate": ("simulate", "aes", "--traces", 10**6, "--samples", 1000, "--threads", 1),
 }
 
@@ -41,7 +41,12 @@ def test_an_interrupt_loses_nothing(name, stop):
 
 
 @pytest.mark.parametrize(
-    "arguments", [("evaluate", "set.h5", *QUICK), ("profile", "set.h5", "--epochs", 1), ("simulate", "aes")]
+    "arguments",
+    [
+        ("evaluate", "set.h5", *QUICK, "--network", "ascad"),
+        ("profile", "set.h5", "--network", "ascad"),
+        ("simulate", "aes"),
+    ],
 )
 def test_a_failed_write_loses_nothing(arguments):
     DATA.save("set.h5")
@@ -52,6 +57,13 @@ def test_a_failed_write_loses_nothing(arguments):
     )
     assert "out: cannot be written" in line
     assert files() == before
+
+
+def test_a_search_without_temporary_space_says_so():
+    DATA.save("set.h5")
+    line = refusal("evaluate", "set.h5", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000)))
+    assert "set TMPDIR" in line
+    assert list(files()) == ["set.h5"]
 
 
 def test_traces_are_never_overwritten():

@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "sidelight/guard/weighing.hpp"
 #include "support/fixtures.hpp"
 
 namespace sidelight::guard {
@@ -36,24 +35,6 @@ TEST(Roc, ADetectorThatSaysNothingCatchesNothing) {
   const Roc roc(same, same);
   EXPECT_EQ(roc.area(), 0.5);
   EXPECT_EQ(roc.detection_at(0.01), 0);
-}
-
-// With classes at ±1 in unit noise, the log of the likelihood ratio is 2x.
-Evidence witness(const Hearing& hearing, double signal, double boast, unsigned seed) {
-  Evidence evidence;
-  for (const float noise : test::normal_numbers(hearing.classes.size(), seed)) {
-    evidence.push_back({0, boast * 2 * (noise + signal * (2.0 * hearing.classes[evidence.size()] - 1))});
-  }
-  return evidence;
-}
-
-TEST(Weighing, UndoesBoastsAndIgnoresNoise) {
-  const Hearing hearing{test::random_bytes(5000, 1, 2), {0, 0}, true};
-  const std::vector<double> weights = weigh_judges(
-      std::vector{witness(hearing, 0, 1, 2), witness(hearing, 1, 4, 3), witness(hearing, 1, 1, 4)}, hearing);
-  EXPECT_EQ(weights[0], 0);
-  EXPECT_NEAR(weights[1], 0.25, 0.03);
-  EXPECT_NEAR(weights[2], 1, 0.12);
 }
 
 }  // namespace

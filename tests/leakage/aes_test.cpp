@@ -52,8 +52,8 @@ TEST(Target, LabelsAreTheCiphersOwnValues) {
                                               {Leakage::last_round_id, last_in[from]},
                                               {Leakage::last_round_hd, weight(last_in[from] ^ ciphertext[from])}}) {
       const Target target{leakage, byte};
-      const auto& text = is_last_round(leakage) ? ciphertext : plaintext;
-      const std::uint8_t key_byte = attacked_round_key(leakage, key)[byte];
+      const auto& text = round_of(leakage) == Round::last ? ciphertext : plaintext;
+      const std::uint8_t key_byte = attacked_round_key(round_of(leakage), key)[byte];
       EXPECT_EQ(target.label(text, key_byte), expected);
       EXPECT_EQ(target.labels(text)[key_byte], expected);
     }

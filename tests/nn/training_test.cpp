@@ -69,6 +69,30 @@ TEST(Training, AveragingSmoothsTheResultAndLeavesTheStepsAlone) {
   EXPECT_LT(mean.history.back().validation_loss, last.history.back().validation_loss);
 }
 
+TEST(Training, StopsWhenPatienceRunsOutOrProbationFails) {
+  Problem problem(400, 1'000'000);
+  const TrainedNetwork patient = problem.train_with({.epochs = 60, .weight_decay = 0, .patience = 4});
+  EXPECT_EQ(patient.history.size(), patient.best_epoch + 4);
+  problem.task.probation = 3;
+  problem.task.loss_to_beat = best_possible_loss / 2;
+  EXPECT_EQ(problem.train_with({.epochs = 60}).history.size(), 3);
+}
+
+TEST(Training, ShiftsTeachANetworkPlacesThatItNeverSaw) {
+  for (const std::size_t most_shift : {0, 4}) {
+    Problem problem(4000, 100'000'000);
+    // Two samples later than in training.
+    std::vector<float> moved = normal_numbers(std::size_t{500} * 40, 4);
+    for (std::size_t i = 0; i < 500; ++i) moved[i * 40 + 2] += problem.task.validation_labels[i] == 1 ? 3 : -3;
+    TrainingData data{{problem.data.training.traces(), 100'000'000, problem.runtime},
+                      {float_traces(moved, 40), 100'000'000, problem.runtime},
+                      Standardisation::scaling(40)};
+    const TrainedNetwork trained =
+        train(problem.plan, data, {&problem.task, 1}, {.epochs = 5, .most_shift = most_shift}, problem.runtime).front();
+    EXPECT_EQ(trained.history.back().validation_loss < 0.55, most_shift > 0) << trained.history.back().validation_loss;
+  }
+}
+
 TEST(Training, ATaskLearnsTheSameAloneAndBesideOthers) {
   Problem problem(400, 1'000'000);
   std::vector<Task> tasks(3, problem.task);

@@ -124,8 +124,9 @@ def capture(count=600, leak=sbox_weights, noise=1.0, key=KEY, seed=0):
     return Capture(traces, plaintext, ciphertext, keys)
 
 
-def stored_model(path, place=0):
-    """The manifest, and one predictor's entry and arrays, read as docs/formats.md describes them."""
+def stored_model(path):
+    """The entry and arrays of a model's first network, read as docs/formats.md describes them."""
     with h5py.File(path) as file:
-        manifest = json.loads(file["manifest"][:].tobytes())
-        return manifest, manifest["predictors"][place] | {k: v[:] for k, v in file[f"predictors/{place}"].items()}
+        entry = json.loads(file["manifest"][:].tobytes())["predictors"][0]["members"][0]
+        arrays = {"mean": file["mean"], "scale": file["scale"], **file["predictors/0/members/0"]}
+        return entry | {name: array[:] for name, array in arrays.items()}

@@ -32,7 +32,9 @@ enum class Stream : std::uint8_t {
   label_shuffles,
   smote,
   shifts,
-  search
+  search,
+  key_rank,
+  wrong_keys
 };
 
 // SplitMix64 (Steele, Lea and Flood, 2014). Seeding costs nothing, so every trace or draw can have a generator of its

@@ -45,7 +45,7 @@ class Academy {
     const Envelope view = Envelope::fit(traces.training.rows, ripple_, runtime_);
     const Syllabus seen = features(view, traces);
     const nn::TrainingOptions own{
-        .epochs = epochs_for(traces, 20, 64), .batch_size = 64, .learning_rate = 4e-3, .weight_decay = 0.05};
+        .epochs = epochs_for(traces, 20), .batch_size = 64, .learning_rate = 4e-3, .weight_decay = 0.05};
     return train_network(view, seen, standardisation_of(seen),
                          nn::parse_network("conv(48,5) relu batchnorm avgpool(2) conv(64,5) relu batchnorm avgpool(2) "
                                            "conv(96,5) relu batchnorm maxpool dropout(0.2) dense(128) gelu"),
@@ -71,7 +71,7 @@ class Academy {
     const Instants view = Instants::fit(traces.training.rows, classes, runtime_);
     const Syllabus seen = features(view, traces);
     const nn::TrainingOptions own{
-        .epochs = epochs_for(traces, 20, 64), .batch_size = 64, .learning_rate = 1e-2, .weight_decay = 0.1};
+        .epochs = epochs_for(traces, 20), .batch_size = 64, .learning_rate = 1e-2, .weight_decay = 0.1};
     return train_network(view, seen, standardisation_of(seen), nn::parse_network("dense(64) gelu"), adjusted(own),
                          runtime_);
   }
@@ -89,7 +89,7 @@ class Academy {
     for (const double own : scale) mean_deviation += own > 0 ? 1 / own / scale.size() : 0;
     for (double& own : scale) own = own > 0 ? std::sqrt(own / mean_deviation) : 0;
     const nn::TrainingOptions own{
-        .epochs = epochs_for(traces, 40, 64), .batch_size = 64, .learning_rate = 3e-3, .weight_decay = 0.3};
+        .epochs = epochs_for(traces, 40), .batch_size = 64, .learning_rate = 3e-3, .weight_decay = 0.3};
     return train_network(std::move(view), seen, {equal.mean(), scale},
                          nn::parse_network("dropout(0.15) dense(256) gelu dropout(0.3)"), adjusted(own), runtime_);
   }
@@ -105,8 +105,8 @@ class Academy {
   }
 
   // A small set needs more epochs to make enough steps.
-  static std::size_t epochs_for(const Syllabus& traces, std::size_t usual, std::size_t batch_size) {
-    return std::clamp<std::size_t>(600 * batch_size / traces.training.rows.size(), usual, 200);
+  static std::size_t epochs_for(const Syllabus& traces, std::size_t usual) {
+    return std::clamp<std::size_t>(600 * 64 / traces.training.rows.size(), usual, 200);
   }
 
   nn::TrainingOptions adjusted(nn::TrainingOptions own) const {
@@ -130,10 +130,15 @@ std::vector<std::vector<std::uint32_t>> by_victim(std::span<const std::uint32_t>
   return indexes;
 }
 
-// Adds a specialist for each victim whose traces can be aligned. Returns their evidence on each validation trace, which
-// is empty where its victim has none.
-Evidence add_specialists(Detector& detector, const Syllabus& traces, const Victims& victims,
-                         const EnrolmentOptions& options, const Runtime& runtime) {
+// The specialists' evidence on the validation traces, and the rows whose victim has one.
+struct Testimony {
+  Matrix evidence{};
+  std::vector<std::uint32_t> rows{};
+};
+
+// Adds a specialist for each victim whose traces can be aligned.
+Testimony add_specialists(Detector& detector, const Syllabus& traces, const Victims& victims,
+                          const EnrolmentOptions& options, const Runtime& runtime) {
   const std::size_t count = victims.names.size();
   const auto training = by_victim(victims.of_training, count);
   const auto validation = by_victim(victims.of_validation, count);
@@ -141,7 +146,7 @@ Evidence add_specialists(Detector& detector, const Syllabus& traces, const Victi
   const bool side_by_side = count > 1 && std::cmp_greater_equal(count, runtime.threads);
   const Runtime& own_runtime = side_by_side ? alone : runtime;
   std::vector<std::optional<Specialist>> specialists(count);
-  Evidence evidence(victims.of_validation.size());
+  Testimony testimony{Matrix(victims.of_validation.size(), traces.classes.count())};
   std::atomic<std::size_t> done = 0;
   parallel_for(side_by_side ? runtime.threads : 1, count, [&](std::size_t v) {
     if (side_by_side) runtime.progress("Enrolling victims", done++, count);
@@ -150,46 +155,49 @@ Evidence add_specialists(Detector& detector, const Syllabus& traces, const Victi
     std::optional<Template> pattern = Template::fit(own.training.rows, detector.ripple, own_runtime);
     if (!pattern) return;
     Candidate candidate = Academy(options, detector.ripple, own_runtime).residual(own, &*pattern);
-    for (std::size_t i = 0; i < validation[v].size(); ++i)
-      evidence[validation[v][i]] = std::move(candidate.evidence[i]);
+    testimony.evidence(validation[v], Eigen::placeholders::all) = candidate.evidence;
     specialists[v].emplace(victims.names[v], std::move(*pattern), std::move(candidate.judge));
   });
+  for (std::uint32_t row = 0; row < victims.of_validation.size(); ++row) {
+    if (specialists[victims.of_validation[row]]) testimony.rows.push_back(row);
+  }
   for (std::optional<Specialist>& specialist : specialists) {
     if (specialist) detector.specialists.push_back(std::move(*specialist));
   }
-  return evidence;
+  return testimony;
 }
 
 // Sets the weights of both panels, and keeps the judges that either hears.
-void seat(Detector& detector, std::vector<Candidate> candidates, const Evidence& of_specialists,
+void seat(Detector& detector, std::vector<Candidate> candidates, const Testimony& of_specialists,
           const Syllabus& traces) {
   const Classes& classes = traces.classes;
-  Hearing all{{}, classes.starting_odds(), classes.benign.has_value()};
-  Hearing enrolled = all;
-  std::vector<Evidence> on_all;
-  std::vector<Evidence> on_enrolled(candidates.size() + 1);
-  for (std::size_t i = 0; i < traces.validation.groups.size(); ++i) {
-    all.classes.push_back(classes.of_group[traces.validation.groups[i]]);
-    if (of_specialists.empty() || of_specialists[i].empty()) continue;
-    enrolled.classes.push_back(all.classes.back());
-    for (std::size_t j = 0; j < candidates.size(); ++j) on_enrolled[j].push_back(candidates[j].evidence[i]);
-    on_enrolled.back().push_back(of_specialists[i]);
+  nn::Hearing all{{}, classes.starting_odds(), classes.benign.has_value()};
+  nn::Hearing enrolled = all;
+  const std::vector<std::uint32_t>& known = of_specialists.rows;
+  for (const std::uint8_t group : traces.validation.groups) all.classes.push_back(classes.of_group[group]);
+  for (const std::uint32_t row : known) enrolled.classes.push_back(all.classes[row]);
+  std::vector<Matrix> on_all;
+  std::vector<Matrix> on_enrolled;
+  for (Candidate& candidate : candidates) {
+    on_enrolled.emplace_back(candidate.evidence(known, Eigen::placeholders::all));
+    on_all.push_back(std::move(candidate.evidence));
   }
-  on_all.reserve(candidates.size());
-  for (Candidate& candidate : candidates) on_all.push_back(std::move(candidate.evidence));
-  const std::vector<double> for_strangers = weigh_judges(on_all, all);
+  on_enrolled.emplace_back(of_specialists.evidence(known, Eigen::placeholders::all));
+  const std::vector<double> for_strangers = weigh(on_all, all);
   std::vector<double> for_enrolled(candidates.size() + 1);
-  if (!enrolled.classes.empty()) for_enrolled = weigh_judges(on_enrolled, enrolled);
+  if (!known.empty()) for_enrolled = weigh(on_enrolled, enrolled);
+  Matrix odds = nn::add_up(on_all, for_strangers, all.starting_odds);
   if (for_enrolled.back() == 0) {
     detector.specialists.clear();
     std::ranges::fill(for_enrolled, 0);
+  } else {
+    odds(known, Eigen::placeholders::all) = nn::add_up(on_enrolled, for_enrolled, all.starting_odds);
   }
   Confusion confusion(classes.names);
-  for (std::size_t i = 0, known = 0; i < all.classes.size(); ++i) {
-    const bool recognised = !detector.specialists.empty() && !of_specialists[i].empty();
-    const std::vector<double> odds =
-        recognised ? add_up(on_enrolled, for_enrolled, known++, enrolled) : add_up(on_all, for_strangers, i, all);
-    confusion.add(all.classes[i], std::ranges::max_element(odds) - odds.begin());
+  for (std::size_t i = 0; i < all.classes.size(); ++i) {
+    std::size_t likeliest = 0;
+    odds.row(i).maxCoeff(&likeliest);
+    confusion.add(all.classes[i], likeliest);
   }
   detector.origin.validation_balanced_accuracy = confusion.balanced_accuracy();
   for (std::size_t j = 0; j < candidates.size(); ++j) {
@@ -218,7 +226,7 @@ Detector enrol(const Syllabus& traces, const Victims& victims, const EnrolmentOp
   Detector detector{traces.classes, training.samples(), options.paper ? 1 : find_ripple(training, runtime)};
   const Academy academy(options, detector.ripple, runtime);
   std::vector<Candidate> candidates;
-  Evidence of_specialists;
+  Testimony of_specialists;
   if (options.paper) {
     candidates.push_back(academy.paper(traces, *options.paper));
   } else {

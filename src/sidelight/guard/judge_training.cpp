@@ -73,9 +73,11 @@ Candidate heard(Judge judge, const Syllabus& features, const Runtime& runtime) {
   TraceStream stream(features.validation.rows, runtime.memory / 10, runtime);
   const std::vector<float> logits =
       nn::predict(judge.plan(features.classes), judge.trained.parameters, judge.standardisation, stream, runtime);
-  Evidence evidence;
-  for (std::size_t at = 0; at < logits.size(); at += groups)
-    evidence.push_back(features.classes.evidence(std::span(logits).subspan(at, groups)));
+  Matrix evidence(logits.size() / groups, features.classes.count());
+  for (Eigen::Index row = 0; row < evidence.rows(); ++row) {
+    std::ranges::copy(features.classes.evidence(std::span(logits).subspan(row * groups, groups)),
+                      evidence.row(row).begin());
+  }
   return {std::move(judge), std::move(evidence)};
 }
 
@@ -94,7 +96,7 @@ Candidate train_network(View view, const Syllabus& features, Standardisation sta
 
 Judge train_ridge(View view, std::span<const Examples> features, const Classes& classes, const Runtime& runtime) {
   const std::size_t groups = classes.of_group.size();
-  Hearing hearing{{}, std::vector<double>(groups), false};
+  nn::Hearing hearing{{}, std::vector<double>(groups), false};
   for (const Examples& part : features)
     hearing.classes.insert(hearing.classes.end(), part.groups.begin(), part.groups.end());
 
@@ -118,9 +120,7 @@ Judge train_ridge(View view, std::span<const Examples> features, const Classes& 
   const RidgeFit fit = fit_ridge(rows, targets, runtime);
 
   // Its outputs are near 0 and 1, and become logits by the one factor that fits best.
-  Evidence outputs;
-  for (const auto& row : fit.left_out.rowwise()) outputs.emplace_back(row.begin(), row.end());
-  const float factor = best_weight(outputs, hearing, 0.1, 20);
+  const float factor = best_weight(fit.left_out, hearing, 0.1, 20);
   nn::TrainedNetwork trained{{fit.weights.data(), fit.weights.data() + fit.weights.size()}, {}};
   trained.parameters.insert(trained.parameters.end(), fit.bias.begin(), fit.bias.end());
   for (float& parameter : trained.parameters) parameter *= factor;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sidelight/guard/detector.hpp"
-#include "sidelight/guard/weighing.hpp"
+#include "sidelight/nn/weighing.hpp"
 
 namespace sidelight::guard {
 
@@ -17,7 +17,7 @@ struct Examples {
 // A judge, and its evidence on each validation trace.
 struct Candidate {
   Judge judge;
-  Evidence evidence;
+  Matrix evidence;
 };
 
 struct Syllabus {

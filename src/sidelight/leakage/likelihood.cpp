@@ -16,6 +16,12 @@ EffectivePrior EffectivePrior::of(std::span<const std::uint8_t> labels, std::siz
   return EffectivePrior(std::move(counts));
 }
 
+std::vector<double> EffectivePrior::log_shares() const {
+  std::vector<double> logs(counts_.size());
+  for (std::size_t label = 0; label < logs.size(); ++label) logs[label] = std::log(share(label));
+  return logs;
+}
+
 void EffectivePrior::smooth(std::span<float> log_probabilities) const {
   const float floor = 1 / (traces_ + counts_.size());
   const float kept = traces_ * floor;
@@ -27,7 +33,7 @@ KeyScores::KeyScores(std::span<const float> log_probabilities, const EffectivePr
     : log_probabilities_(log_probabilities), log_divisor_(target.classes()), target_(target), texts_(texts) {
   if (likelihood == Likelihood::label) return;
   // The paper divides by the binomial coefficient, which is this prior for a Hamming weight of uniform bytes.
-  for (std::size_t label = 0; label < classes(); ++label) log_divisor_[label] = std::log(prior.share(label));
+  std::ranges::copy(prior.log_shares(), log_divisor_.begin());
 }
 
 void KeyScores::add_trace(std::size_t trace, std::span<float, key_candidates> sums) const {

@@ -44,7 +44,7 @@ aes::Block attacked_round_key(Round round, std::span<const std::uint8_t> cipher_
 
 std::size_t Target::classes() const {
   if (leakage <= Leakage::sbox_bit7) return 2;
-  return is_identity(leakage) || leakage == Leakage::sbox_bits ? 256 : 9;
+  return coarse(leakage) == leakage ? 9 : 256;
 }
 
 std::uint8_t Target::label(std::span<const std::uint8_t> text, std::uint8_t key) const {

@@ -57,6 +57,12 @@ constexpr Leakage usual_leakage(Round round) {
 // part.
 constexpr bool is_identity(Leakage leakage) { return leakage == Leakage::sbox_id || leakage == Leakage::last_round_id; }
 
+// The Hamming weight of a model whose labels are whole bytes; any other model itself.
+constexpr Leakage coarse(Leakage leakage) {
+  if (leakage == Leakage::last_round_id) return Leakage::last_round_hw;
+  return leakage == Leakage::sbox_id || leakage == Leakage::sbox_bits ? Leakage::sbox_hw : leakage;
+}
+
 // The round key that a model's guesses are about.
 aes::Block attacked_round_key(Round round, std::span<const std::uint8_t> cipher_key);
 
@@ -64,6 +70,8 @@ aes::Block attacked_round_key(Round round, std::span<const std::uint8_t> cipher_
 struct Target {
   Leakage leakage = Leakage::sbox_hw;
   std::size_t byte = 0;
+
+  auto operator<=>(const Target&) const = default;
 
   std::size_t classes() const;
 

@@ -19,25 +19,43 @@ struct Checksummed {
   static void apply(hid_t properties) { H5Pset_fletcher32(properties); }
 };
 
-// A file that is built in memory, so that a full disk cannot leave HDF5 with one that it is unable to close.
+// A file that is built in memory, so that a full disk cannot leave HDF5 with one that it is unable to close. Its bytes
+// are taken as it closes, since HDF5 1.14 gives the image of an open file a wrong checksum.
 struct InMemory {
-  static void apply(hid_t properties) { H5Pset_fapl_core(properties, 1U << 20U, false); }
+  void apply(hid_t properties) const {
+    H5Pset_fapl_core(properties, 1U << 20U, false);
+    H5FD_file_image_callbacks_t callbacks{.image_free =
+                                              [](void* bytes, H5FD_file_image_op_t, void* into) {
+                                                std::string& own = *static_cast<std::string*>(into);
+                                                std::copy_n(static_cast<const char*>(bytes), own.size(), own.data());
+                                                return H5free_memory(bytes);
+                                              },
+                                          .udata_copy = [](void* into) { return into; },
+                                          .udata_free = [](void*) { return 0; },
+                                          .udata = image};
+    H5Pset_file_image_callbacks(properties, &callbacks);
+  }
+
+  std::string* image;
 };
 
 std::string image_of(const std::string& name, const ArchiveKind& kind,
                      const std::function<Json(ArchiveWriter&)>& fill) {
+  std::string image;
   HighFive::FileAccessProps access;
-  access.add(InMemory{});
+  access.add(InMemory{&image});
   // The first layout whose headers and indexes all have checksums.
   access.add(HighFive::FileVersionBounds(H5F_LIBVER_V110, H5F_LIBVER_V110));
-  HighFive::File file(name, HighFive::File::Truncate, access);
-  hdf5::write_format(file, kind.name, kind.format_version);
-  ArchiveWriter writer(file);
-  const std::string manifest = to_text(fill(writer));
-  writer.write("manifest", std::vector<std::uint8_t>(manifest.begin(), manifest.end()));
-  file.flush();
-  std::string image(std::max<ssize_t>(H5Fget_file_image(file.getId(), nullptr, 0), 0), '\0');
-  if (H5Fget_file_image(file.getId(), image.data(), image.size()) <= 0) throw HighFive::FileException("no image");
+  {
+    HighFive::File file(name, HighFive::File::Truncate, access);
+    hdf5::write_format(file, kind.name, kind.format_version);
+    ArchiveWriter writer(file);
+    const std::string manifest = to_text(fill(writer));
+    writer.write("manifest", std::vector<std::uint8_t>(manifest.begin(), manifest.end()));
+    file.flush();
+    image.resize(std::max<ssize_t>(H5Fget_file_image(file.getId(), nullptr, 0), 0));
+  }
+  if (!image.starts_with("\x89HDF")) throw HighFive::FileException("no image");
   return image;
 }
 

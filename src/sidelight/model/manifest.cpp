@@ -5,18 +5,73 @@
 namespace sidelight {
 namespace {
 
-Json entry_of(const Predictor& predictor) {
-  return {{"kind", "network"},
-          {"leakage", leakage_names.of(predictor.target.leakage)},
+Json list_of(const std::vector<Trial>& trials) {
+  Json all = Json::array();
+  for (const Trial& trial : trials)
+    all.push_back({{"name", trial.name}, {"information", trial.bits}, {"outcome", fate_names.of(trial.fate)}});
+  return all;
+}
+
+std::vector<Trial> trials_from(const Json& all) {
+  std::vector<Trial> trials;
+  for (const Json& trial : all)
+    trials.push_back(
+        {trial.at("name"), trial.at("information"), fate_names.parse(trial.at("outcome").get<std::string>())});
+  return trials;
+}
+
+Json entry_of(const Member& member, std::size_t samples) {
+  Json transforms = Json::array();
+  if (member.aligned) transforms.push_back({{"kind", "align"}, {"linear", false}});
+  transforms.push_back({{"kind", "standardise"}, {"linear", true}});
+  return {{"name", member.name},
+          {"weight", member.weight},
+          {"leakage", leakage_names.of(member.leakage)},
+          {"transforms", transforms},
+          {"network", nn::describe(member.network)},
+          {"trainable_parameters", member.plan(samples).trainable_parameters()},
+          {"class_counts", member.prior.class_counts()},
+          {"best_epoch", member.trained.best_epoch},
+          {"history", history_of(member.trained.history)}};
+}
+
+Json entry_of(const Predictor& predictor, std::size_t samples) {
+  Json members = Json::array();
+  for (const Member& member : predictor.members) members.push_back(entry_of(member, samples));
+  return {{"leakage", leakage_names.of(predictor.target.leakage)},
           {"byte", predictor.target.byte},
-          {"samples", predictor.standardisation.samples()},
-          {"transforms", Json::array({{{"kind", "standardise"}, {"linear", true}}})},
-          {"network", nn::describe(predictor.network)},
-          {"trainable_parameters", predictor.plan().trainable_parameters()},
           {"class_counts", predictor.prior.class_counts()},
           {"common_key_bytes", predictor.common_key_bytes},
-          {"best_epoch", predictor.trained.best_epoch},
-          {"history", history_of(predictor.trained.history)}};
+          {"members", members},
+          {"candidates", list_of(predictor.candidates)}};
+}
+
+Json entry_of(const Alignment& alignment) {
+  return {{"elastic", alignment.elastic}, {"reach", alignment.reach}, {"offset", alignment.offset},
+          {"scale", alignment.scale},     {"noise", alignment.noise}, {"patterns", alignment.patterns.rows()}};
+}
+
+template <typename T>
+std::optional<T> unless_null(const Json& value) {
+  return value.is_null() ? std::nullopt : std::optional(value.get<T>());
+}
+
+nn::TrainingOptions training_from(const Json& training) {
+  return {.epochs = training.at("epochs"),
+          .batch_size = training.at("batch_size"),
+          .learning_rate = unless_null<double>(training.at("learning_rate")),
+          .schedule = nn::schedule_names.parse(training.at("schedule").get<std::string>()),
+          .weight_decay = unless_null<double>(training.at("weight_decay")),
+          .average_weights = training.at("average_weights"),
+          .seed = training.at("seed"),
+          .loss = nn::loss_names.parse(training.at("loss").get<std::string>()),
+          .balance = nn::balance_names.parse(training.at("balance").get<std::string>()),
+          .most_shift = training.at("shift")};
+}
+
+Leakage leakage_in(const Json& entry) { return leakage_names.parse(entry.at("leakage").get<std::string>()); }
+EffectivePrior prior_in(const Json& entry) {
+  return EffectivePrior(entry.at("class_counts").get<std::vector<double>>());
 }
 
 }  // namespace
@@ -71,15 +126,14 @@ Json manifest_of(const Model& model) {
                 {"last_trace", from.last_trace},
                 {"left_out", to_json(from.left_out)},
                 {"key_bytes", from.key_bytes},
-                {"epochs", from.training.epochs},
-                {"batch_size", from.training.batch_size},
-                {"learning_rate", from.training.learning_rate.value_or(0)},
-                {"schedule", nn::schedule_names.of(from.training.schedule)},
-                {"weight_decay", from.training.weight_decay.value_or(0)},
-                {"average_weights", from.training.average_weights},
-                {"seed", from.training.seed},
-                {"threads", from.threads}};
-  for (const Predictor& predictor : model.predictors) manifest["predictors"].push_back(entry_of(predictor));
+                {"samples", model.samples()},
+                {"threads", from.threads},
+                {"effort", or_null(from.effort)},
+                {"leakages", list_of(from.leakages)},
+                {"alignment", model.aligned ? entry_of(model.aligned->alignment) : Json()}};
+  manifest.update(to_json(from.training));
+  for (const Predictor& predictor : model.predictors)
+    manifest["predictors"].push_back(entry_of(predictor, model.samples()));
   return manifest;
 }
 
@@ -92,26 +146,38 @@ Provenance provenance_from(const Json& manifest) {
       .training_traces = manifest.at("training_traces"),
       .validation_traces = manifest.at("validation_traces"),
       .key_bytes = manifest.at("key_bytes"),
-      .training = {.epochs = manifest.at("epochs"),
-                   .batch_size = manifest.at("batch_size"),
-                   .learning_rate = manifest.at("learning_rate").get<double>(),
-                   .schedule = nn::schedule_names.parse(manifest.at("schedule").get<std::string>()),
-                   .weight_decay = manifest.at("weight_decay").get<double>(),
-                   .average_weights = manifest.at("average_weights"),
-                   .seed = manifest.at("seed")},
+      .training = training_from(manifest),
       .threads = manifest.at("threads"),
       .last_trace = manifest.at("last_trace"),
-      .left_out = {left_out.at("flat"), left_out.at("wild"), left_out.at("fixed_text"), left_out.at("first_faulty")}};
+      .left_out = {left_out.at("flat"), left_out.at("wild"), left_out.at("fixed_text"), left_out.at("first_faulty")},
+      .effort = unless_null<std::size_t>(manifest.at("effort")),
+      .leakages = trials_from(manifest.at("leakages"))};
 }
 
-Predictor predictor_from(const Json& entry, Standardisation standardisation, std::vector<float> parameters) {
-  nn::TrainedNetwork trained{std::move(parameters), history_from(entry.at("history")), entry.at("best_epoch")};
-  return {{leakage_names.parse(entry.at("leakage").get<std::string>()), entry.at("byte")},
-          std::move(standardisation),
-          nn::parse_network(entry.at("network").get<std::string>()),
-          std::move(trained),
-          EffectivePrior(entry.at("class_counts").get<std::vector<double>>()),
-          entry.at("common_key_bytes")};
+Alignment alignment_from(const Json& entry) {
+  return {.elastic = entry.at("elastic"),
+          .reach = entry.at("reach"),
+          .offset = entry.at("offset"),
+          .scale = entry.at("scale"),
+          .noise = entry.at("noise")};
+}
+
+Predictor predictor_from(const Json& entry) {
+  Predictor predictor{{leakage_in(entry), entry.at("byte")},
+                      {},
+                      prior_in(entry),
+                      entry.at("common_key_bytes"),
+                      trials_from(entry.at("candidates"))};
+  for (const Json& member : entry.at("members")) {
+    predictor.members.push_back({member.at("name"),
+                                 leakage_in(member),
+                                 member.at("transforms").at(0).at("kind") == "align",
+                                 nn::parse_network(member.at("network").get<std::string>()),
+                                 {{}, history_from(member.at("history")), member.at("best_epoch")},
+                                 prior_in(member),
+                                 member.at("weight")});
+  }
+  return predictor;
 }
 
 }  // namespace sidelight

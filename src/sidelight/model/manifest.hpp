@@ -14,9 +14,9 @@ Json to_json(const LeftOut& left_out);
 // Everything about a model but its large arrays. Model files and results both carry it.
 Json manifest_of(const Model& model);
 
-// The parts of a manifest, read back. These throw on anything missing or of the wrong kind.
+// The parts of a manifest, read back without their arrays. These throw on anything missing or of the wrong kind.
 Provenance provenance_from(const Json& manifest);
-// `entry` is one of the manifest's predictors.
-Predictor predictor_from(const Json& entry, Standardisation standardisation, std::vector<float> parameters);
+Alignment alignment_from(const Json& entry);
+Predictor predictor_from(const Json& entry);
 
 }  // namespace sidelight

@@ -6,20 +6,53 @@
 
 #include "sidelight/leakage/likelihood.hpp"
 #include "sidelight/nn/training.hpp"
+#include "sidelight/traces/alignment/alignment.hpp"
 
 namespace sidelight {
 
-// A trained network, with all that is needed to use it on other traces.
+// A network over standardised samples. A template or a projection is stored as one too, with a first layer that is
+// linear.
+struct Member {
+  // The candidate that it came from.
+  std::string name;
+  // That of its predictor, or the Hamming weight of that.
+  Leakage leakage;
+  // Whether it takes the traces after the model's alignment.
+  bool aligned;
+  nn::Network network;
+  // A template has no history.
+  nn::TrainedNetwork trained;
+  EffectivePrior prior;
+  double weight = 1;
+
+  nn::Plan plan(std::size_t samples) const { return {network, samples, Target{leakage}.classes()}; }
+};
+
+enum class Fate { kept, weaker, learns_text };
+
+inline constexpr auto fate_names = make_names<Fate>(
+    "outcome", {{"kept", Fate::kept}, {"weaker", Fate::weaker}, {"learns the text", Fate::learns_text}});
+
+// Something that the search tried: a leakage model, or a candidate for one byte.
+struct Trial {
+  std::string name;
+  // For each trace, on profiling traces that it did not learn from.
+  double bits;
+  Fate fate;
+};
+
+// What tells one key byte: the weighted sum of its members' log-likelihoods.
 struct Predictor {
   Target target;
-  Standardisation standardisation;
-  nn::Network network;
-  nn::TrainedNetwork trained;
+  std::vector<Member> members;
+  // The labels' frequencies in training.
   EffectivePrior prior;
   // Values of the round key's byte that many profiling traces had; none if the key was random.
   std::vector<std::uint8_t> common_key_bytes;
+  std::vector<Trial> candidates{};
 
-  nn::Plan plan() const { return {network, standardisation.samples(), target.classes()}; }
+  // Whether every candidate learned the text, so that one was kept only to give curves.
+  bool learns_text() const;
 };
 
 // Traces that were not used, by the reason.
@@ -52,17 +85,32 @@ struct Provenance {
   // The place of the last one in its file.
   std::size_t last_trace = 0;
   LeftOut left_out{};
+  // Of the search; absent if one network was asked for.
+  std::optional<std::size_t> effort{};
+  // Empty if the leakage model was given.
+  std::vector<Trial> leakages{};
 
   std::size_t profiling_traces() const { return training_traces + validation_traces; }
+};
+
+// An alignment, and the standardisation of the traces that it gives.
+struct AlignedInput {
+  Alignment alignment;
+  Standardisation standardisation;
 };
 
 // Predictors for different bytes, under one leakage model and trace length.
 struct Model {
   Provenance provenance;
+  Standardisation standardisation;
+  std::optional<AlignedInput> aligned;
   std::vector<Predictor> predictors;
 
   Leakage leakage() const { return predictors.front().target.leakage; }
-  std::size_t samples() const { return predictors.front().standardisation.samples(); }
+  std::size_t samples() const { return standardisation.samples(); }
+  const Standardisation& standardisation_for(const Member& member) const {
+    return member.aligned ? aligned.value().standardisation : standardisation;
+  }
 };
 
 // Drops the predictors for other bytes. Throws if one of `bytes` has none; `name` is what the error calls the model.

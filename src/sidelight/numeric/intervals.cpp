@@ -45,6 +45,10 @@ Estimate mean_interval(std::span<const double> values) {
   return {mean, mean - margin, mean + margin};
 }
 
+double student_point(double tail, double degrees_of_freedom) {
+  return quantile(complement(boost::math::students_t{degrees_of_freedom}, tail));
+}
+
 double student_tail(double t, double degrees_of_freedom) {
   return cdf(complement(boost::math::students_t{degrees_of_freedom}, t));
 }

@@ -27,5 +27,7 @@ Estimate mean_interval(std::span<const double> values);
 
 // The probability that Student's t exceeds `t`.
 double student_tail(double t, double degrees_of_freedom);
+// The value that it exceeds with this probability.
+double student_point(double tail, double degrees_of_freedom);
 
 }  // namespace sidelight

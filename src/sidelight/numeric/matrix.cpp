@@ -26,13 +26,14 @@ Matrix orthonormal(const Matrix& rows, int threads) {
 }  // namespace
 
 Matrix product(const Matrix& first, const Matrix& second, Transpose transpose, int threads) {
+  const bool turn_first = transpose == Transpose::first;
   const bool turn_second = transpose == Transpose::second;
-  Matrix result(first.rows(), turn_second ? second.rows() : second.cols());
+  Matrix result(turn_first ? first.cols() : first.rows(), turn_second ? second.rows() : second.cols());
   const int threads_before = omp_get_max_threads();
   omp_set_num_threads(threads);
-  const dnnl_status_t status =
-      dnnl_sgemm('N', turn_second ? 'T' : 'N', result.rows(), result.cols(), first.cols(), 1, first.data(),
-                 first.cols(), second.data(), second.cols(), 0, result.data(), result.cols());
+  const dnnl_status_t status = dnnl_sgemm(turn_first ? 'T' : 'N', turn_second ? 'T' : 'N', result.rows(), result.cols(),
+                                          turn_first ? first.rows() : first.cols(), 1, first.data(), first.cols(),
+                                          second.data(), second.cols(), 0, result.data(), result.cols());
   omp_set_num_threads(threads_before);
   if (status != dnnl_success) throw std::bad_alloc();
   return result;

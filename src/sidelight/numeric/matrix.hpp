@@ -6,7 +6,7 @@ namespace sidelight {
 
 using Matrix = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
-enum class Transpose { neither, second };
+enum class Transpose { neither, first, second };
 
 // By oneDNN, which chooses its instructions at run time; Eigen's are those of the oldest processor.
 Matrix product(const Matrix& first, const Matrix& second, Transpose transpose, int threads);

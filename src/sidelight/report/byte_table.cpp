@@ -1,6 +1,10 @@
 #include "sidelight/report/byte_table.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
 
 #include "sidelight/core/text.hpp"
 
@@ -43,6 +47,36 @@ std::string key_line(const Evaluation& evaluation) {
   if (!evaluation.key_confirmed) return *evaluation.key;
   return *evaluation.key + (*evaluation.key_confirmed ? " (confirmed by a plaintext and its ciphertext)"
                                                       : " (wrong: it does not give the ciphertexts)");
+}
+
+std::string key_rank_line(const Evaluation& evaluation) {
+  if (!evaluation.key_rank) return {};
+  const auto [low, high] = evaluation.key_rank->bounds.back();
+  // Small ranks are whole numbers; larger ones are rounded outwards.
+  const bool small = high < 16;
+  const std::string from =
+      small ? with_commas(std::lround(std::exp2(low))) : fmt::format("2^{:.1f}", std::floor(low * 10) / 10);
+  const std::string to =
+      small ? with_commas(std::lround(std::exp2(high))) : fmt::format("2^{:.1f}", std::ceil(high * 10) / 10);
+  return fmt::format("{} of 2^{}, with all attack traces", from == to ? from : from + " to " + to,
+                     8 * evaluation.bytes.size());
+}
+
+TextTable predictor_table(const Model& model) {
+  TextTable table{{"Byte", "Kept", "Bits a held-out trace"}};
+  for (const Predictor& predictor : model.predictors) {
+    std::vector<std::string> names;
+    std::vector<std::string> bits;
+    for (const Trial& trial : predictor.candidates) {
+      const auto member = std::ranges::find(predictor.members, trial.name, &Member::name);
+      if (member == predictor.members.end()) continue;
+      names.push_back(model.provenance.effort ? trial.name : fmt::format("epoch {}", member->trained.best_epoch));
+      bits.push_back(fmt::format("{:.4f}", trial.bits));
+    }
+    table.push_back({std::to_string(predictor.target.byte), fmt::format("{}", fmt::join(names, ", ")),
+                     fmt::format("{}", fmt::join(bits, ", "))});
+  }
+  return table;
 }
 
 }  // namespace sidelight

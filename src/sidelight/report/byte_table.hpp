@@ -14,4 +14,10 @@ TextTable byte_table(const Evaluation& evaluation);
 // The best guess, and whether it could be checked; empty where there is none.
 std::string key_line(const Evaluation& evaluation);
 
+// Empty unless several bytes were measured.
+std::string key_rank_line(const Evaluation& evaluation);
+
+// What the search kept for each byte.
+TextTable predictor_table(const Model& model);
+
 }  // namespace sidelight

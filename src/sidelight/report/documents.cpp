@@ -1,5 +1,6 @@
 #include "sidelight/report/documents.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "sidelight/report/page.hpp"
@@ -71,6 +72,25 @@ Json entry_of(const ByteResult& byte, Likelihood likelihood) {
   return entry;
 }
 
+Json entry_of(const KeyRankCurve& curve) {
+  Json entry{{"traces", curve.traces}, {"attacks", curve.attacks}};
+  for (const RankBounds& bounds : curve.bounds) {
+    entry["log2_low"].push_back(bounds.low);
+    entry["log2_high"].push_back(bounds.high);
+  }
+  return entry;
+}
+
+Json entry_of(const EvidenceMap::Byte& evidence, std::size_t block) {
+  Json entry{
+      {"block", block},
+      {"aligned", evidence.aligned},
+      {"peak_sample", (std::ranges::max_element(evidence.relevance) - evidence.relevance.begin()) * block + block / 2},
+      {"mean_trace", evidence.mean_trace}};
+  for (const double relevance : evidence.relevance) entry["relevance"].push_back(std::round(relevance * 1e3) / 1e3);
+  return entry;
+}
+
 }  // namespace
 
 Json document_of(const FileSummary& summary) {
@@ -97,6 +117,7 @@ Json document_of(const Evaluation& evaluation, const RunRecord& run) {
                 {"leakage_found", evaluation.verdict == Verdict::leakage_found},
                 {"sentence", evaluation.sentence},
                 {"notes", evaluation.notes},
+                {"weakest_leak", or_null(evaluation.weakest_leak)},
                 {"simulated", evaluation.simulated()},
                 {"key", or_null(evaluation.key)},
                 {"round_key", or_null(evaluation.round_key)},
@@ -118,8 +139,10 @@ Json document_of(const Evaluation& evaluation, const RunRecord& run) {
   document["model"] = manifest_of(evaluation.model);
   document["all_bytes"] = nullptr;
   if (evaluation.all_bytes) add_success(document["all_bytes"], *evaluation.all_bytes);
-  for (const ByteResult& byte : evaluation.bytes) {
-    document["bytes"].push_back(entry_of(byte, evaluation.options.likelihood));
+  document["key_rank"] = evaluation.key_rank ? entry_of(*evaluation.key_rank) : Json();
+  for (std::size_t place = 0; place < evaluation.bytes.size(); ++place) {
+    document["bytes"].push_back(entry_of(evaluation.bytes[place], evaluation.options.likelihood));
+    document["bytes"].back()["evidence"] = entry_of(evaluation.evidence.bytes[place], evaluation.evidence.block);
   }
   return document;
 }

@@ -10,14 +10,37 @@
 namespace sidelight {
 namespace {
 
+std::string describe_transforms(const Model& model) {
+  std::string linear = "each sample standardised by its mean and deviation over the training traces (linear)";
+  if (!model.aligned) return linear;
+  const Alignment& alignment = model.aligned->alignment;
+  return fmt::format("{} shifted by up to {} to match a reference (not linear), then {}",
+                     alignment.elastic ? "each piece of 16 samples" : "each trace", counted(alignment.reach, "sample"),
+                     linear);
+}
+
+std::string describe_method(const Model& model) {
+  const nn::TrainingOptions& training = model.provenance.training;
+  if (const auto effort = model.provenance.effort)
+    return fmt::format("the default search at effort {}, seed {}", *effort, training.seed);
+  const Member& member = model.predictors.front().members.front();
+  const nn::Plan plan = member.plan(model.samples());
+  const double decay = training.weight_decay.value_or(0);
+  return fmt::format(
+      "{}, then a softmax over {} classes; {}. Loss {}, balance {}, shifts of {}. {} at {:.3g} ({}), batches of {}, "
+      "{}the best of {} on validation traces, seed {}",
+      nn::describe(member.network), plan.classes(), counted(plan.trainable_parameters(), "parameter"),
+      nn::loss_names.of(training.loss), nn::balance_names.of(training.balance), training.most_shift,
+      decay > 0 ? fmt::format("AdamW with decay {:.3g}", decay) : "Adam", training.learning_rate.value_or(0),
+      nn::schedule_names.of(training.schedule), training.batch_size,
+      training.average_weights ? "weights averaged over each epoch, " : "", counted(training.epochs, "epoch"),
+      training.seed);
+}
+
 TextTable settings_table(const Evaluation& evaluation, const RunRecord& run) {
   const Provenance& from = evaluation.model.provenance;
-  const Predictor& predictor = evaluation.model.predictors.front();
-  const nn::TrainingOptions& training = from.training;
   const AttackSet& set = evaluation.attack_set;
   const auto origin = [](const std::string& simulation) { return simulation.empty() ? "" : " (" + simulation + ")"; };
-  const double decay = training.weight_decay.value_or(0);
-
   return {{"Profiling traces",
            fmt::format("{} for training and {} for validation, of {}, from {}{}", with_commas(from.training_traces),
                        with_commas(from.validation_traces), counted(evaluation.model.samples(), "sample"),
@@ -26,16 +49,8 @@ TextTable settings_table(const Evaluation& evaluation, const RunRecord& run) {
            fmt::format("{} from {}{}, starting at number {}; {:.2f} standard deviations from the profiling traces",
                        with_commas(set.traces), set.file, origin(set.simulation), set.first, set.shift)},
           {"Leakage model", leakage_names.of(evaluation.model.leakage())},
-          {"Transforms", "each sample standardised by its mean and deviation over the training traces (linear)"},
-          {"Network",
-           fmt::format("{}, then a softmax over {} classes; {}", nn::describe(predictor.network),
-                       predictor.target.classes(), counted(predictor.plan().trainable_parameters(), "parameter"))},
-          {"Training",
-           fmt::format("{} at {:.3g} ({}), batches of {}, {}the best of {} on validation traces, seed {}",
-                       decay > 0 ? fmt::format("AdamW with decay {:.3g}", decay) : "Adam",
-                       training.learning_rate.value_or(0), nn::schedule_names.of(training.schedule),
-                       training.batch_size, training.average_weights ? "weights averaged over each epoch, " : "",
-                       counted(training.epochs, "epoch"), training.seed)},
+          {"Transforms", describe_transforms(evaluation.model)},
+          {"Method", describe_method(evaluation.model)},
           {"Curves", fmt::format("{} likelihood; {}, seed {}", likelihood_names.of(evaluation.options.likelihood),
                                  counted(evaluation.options.draws.count, "draw"), evaluation.options.draws.seed)},
           {"Program", describe(run)}};
@@ -50,6 +65,9 @@ Page page_of(const Evaluation& evaluation, const RunRecord& run) {
                     {"sentence", evaluation.sentence},
                     {"notes", evaluation.notes},
                     {"key", key_line(evaluation)},
+                    {"key_rank", key_rank_line(evaluation)},
+                    {"searched", evaluation.model.provenance.effort.has_value()},
+                    {"scouted", !evaluation.model.provenance.leakages.empty()},
                     {"simulated", evaluation.simulated()},
                     {"measured", evaluation.bytes.front().measurement.has_value()},
                     {"headings", headings},

@@ -73,21 +73,25 @@ constexpr auto settings_table = std::to_array<Setting>({
     {"attack-traces", [](Job& job, const Value& value) { job.input.attack_traces = value.whole(2, max_traces); }},
     {"fold", [](Job& job, const Value& value) { job.input.fold = value.whole(0, max_traces); }},
     {"share", [](Job& job, const Value& value) { job.share = value.real(0.001, 1); }},
-    {"leakage", [](Job& job, const Value& value) { job.leakage = leakage_names.parse(value.text()); }},
-    {"byte", [](Job& job, const Value& value) { job.byte = value.whole(0, aes::block_bytes - 1); }},
-    {"network", [](Job& job, const Value& value) { job.network = network_named(value.text()); }},
-    {"effort", [](Job& job, const Value& value) { job.effort = value.whole(0, 16); }},
-    {"epochs", [](Job& job, const Value& value) { job.training.epochs = value.whole(1, 1'000'000); }},
-    {"batch-size", [](Job& job, const Value& value) { job.training.batch_size = value.whole(1, 65'536); }},
-    {"learning-rate", [](Job& job, const Value& value) { job.training.learning_rate = value.real(1e-12, 1); }},
-    {"schedule", [](Job& job, const Value& value) { job.training.schedule = nn::schedule_names.parse(value.text()); }},
-    {"weight-decay", [](Job& job, const Value& value) { job.training.weight_decay = value.real(0, 100); }},
-    {"average", [](Job& job, const Value& value) { job.training.average_weights = value.flag(); }},
-    {"loss", [](Job& job, const Value& value) { job.training.loss = nn::loss_names.parse(value.text()); }},
-    {"balance", [](Job& job, const Value& value) { job.training.balance = nn::balance_names.parse(value.text()); }},
-    {"shift", [](Job& job, const Value& value) { job.training.most_shift = value.whole(0, max_samples); }},
+    {"leakage", [](Job& job, const Value& value) { job.profiling.leakage = leakage_names.parse(value.text()); }},
+    {"byte", [](Job& job, const Value& value) { job.profiling.bytes = {value.whole(0, aes::block_bytes - 1)}; }},
+    {"network", [](Job& job, const Value& value) { job.profiling.network = network_named(value.text()); }},
+    {"effort", [](Job& job, const Value& value) { job.profiling.effort = value.whole(0, max_effort); }},
+    {"epochs", [](Job& job, const Value& value) { job.profiling.training.epochs = value.whole(1, 1'000'000); }},
+    {"batch-size", [](Job& job, const Value& value) { job.profiling.training.batch_size = value.whole(1, 65'536); }},
+    {"learning-rate",
+     [](Job& job, const Value& value) { job.profiling.training.learning_rate = value.real(1e-12, 1); }},
+    {"schedule",
+     [](Job& job, const Value& value) { job.profiling.training.schedule = nn::schedule_names.parse(value.text()); }},
+    {"weight-decay", [](Job& job, const Value& value) { job.profiling.training.weight_decay = value.real(0, 100); }},
+    {"average", [](Job& job, const Value& value) { job.profiling.training.average_weights = value.flag(); }},
+    {"loss", [](Job& job, const Value& value) { job.profiling.training.loss = nn::loss_names.parse(value.text()); }},
+    {"balance",
+     [](Job& job, const Value& value) { job.profiling.training.balance = nn::balance_names.parse(value.text()); }},
+    {"shift", [](Job& job, const Value& value) { job.profiling.training.most_shift = value.whole(0, max_samples); }},
     {"seed",
-     [](Job& job, const Value& value) { job.training.seed = job.scoring.draws.seed = value.whole(0, INT64_MAX); }},
+     [](Job& job,
+        const Value& value) { job.profiling.training.seed = job.scoring.draws.seed = value.whole(0, INT64_MAX); }},
     {"likelihood", [](Job& job, const Value& value) { job.scoring.likelihood = likelihood_names.parse(value.text()); }},
     {"max-traces", [](Job& job, const Value& value) { job.scoring.max_traces = value.whole(1, max_traces); }},
     {"draws", [](Job& job, const Value& value) { job.scoring.draws.count = value.whole(1, 20'000); }},
@@ -120,24 +124,26 @@ Job job_from(const Json& settings) {
   }
   if (job.input.file.empty() && !job.simulation) throw UsageError("no traces are named; add file or simulate");
   if (job.simulation) job.simulation->key = job.input.key;
-  job.training.check();
+  job.profiling.training.check();
   return job;
 }
 
 Json essence_of(const Job& job) {
-  return {{"version", version},
-          {"key", aes::to_hex(job.input.key)},
-          {"attack_traces", or_null(job.input.attack_traces)},
-          {"fold", job.input.fold},
-          {"share", job.share},
-          {"leakage", job.leakage ? leakage_names.of(*job.leakage) : ""},
-          {"byte", job.byte},
-          {"network", job.network ? nn::describe(*job.network) : fmt::format("effort {}", job.effort)},
-          {"glorot", job.network && job.network->initial_weights == nn::InitialWeights::glorot_uniform},
-          {"training", to_json(job.training)},
-          {"max_traces", or_null(job.scoring.max_traces)},
-          {"draws", job.scoring.draws.count},
-          {"scored_epochs", job.scored_epochs}};
+  return {
+      {"version", version},
+      {"key", aes::to_hex(job.input.key)},
+      {"attack_traces", or_null(job.input.attack_traces)},
+      {"fold", job.input.fold},
+      {"share", job.share},
+      {"leakage", job.profiling.leakage ? leakage_names.of(*job.profiling.leakage) : ""},
+      {"byte", job.profiling.bytes.front()},
+      {"network",
+       job.profiling.network ? nn::describe(*job.profiling.network) : fmt::format("effort {}", job.profiling.effort)},
+      {"glorot", job.profiling.network && job.profiling.network->initial_weights == nn::InitialWeights::glorot_uniform},
+      {"training", to_json(job.profiling.training)},
+      {"max_traces", or_null(job.scoring.max_traces)},
+      {"draws", job.scoring.draws.count},
+      {"scored_epochs", job.scored_epochs}};
 }
 
 }  // namespace sidelight::study

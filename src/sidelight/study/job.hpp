@@ -19,12 +19,7 @@ struct Job {
   bool may_be_absent = false;
   // Of the profiling traces. The epochs grow to keep the number of steps.
   double share = 1;
-  std::optional<Leakage> leakage{};
-  std::size_t byte = 0;
-  // Absent for the default search.
-  std::optional<nn::Network> network{};
-  std::size_t effort = 1;
-  nn::TrainingOptions training{};
+  ProfileOptions profiling{.bytes = {0}};
   // Every job scores both likelihoods, so this only says which to show.
   ScoringOptions scoring{};
   // After how many epochs, evenly spaced, the attack is run.

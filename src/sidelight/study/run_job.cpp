@@ -5,8 +5,8 @@
 
 #include "sidelight/model/manifest.hpp"
 #include "sidelight/nn/prediction.hpp"
-#include "sidelight/workflow/split.hpp"
-#include "sidelight/workflow/training_set.hpp"
+#include "sidelight/workflow/portfolio/scouting.hpp"
+#include "sidelight/workflow/profile.hpp"
 
 namespace sidelight::study {
 namespace {
@@ -34,7 +34,7 @@ Json outcome_of(const RankCurve& curve) {
 }
 
 Split split_for(const Job& job) {
-  Split split = split_traces(job.input, job.leakage);
+  Split split = split_traces(job.input, job.profiling.leakage);
   const TraceSet& profiling = split.profiling.traces();
   if (!split.attack.has_key())
     throw Error(profiling.file(), "has no key, which a study needs; give it with key = \"HEX\"");
@@ -62,14 +62,14 @@ class Attacker {
                                   const Standardisation& standardisation, const EffectivePrior& prior) {
     std::vector<float> log_probabilities = nn::predict(plan, parameters, standardisation, traces_, runtime_);
     // CER's outputs are not probabilities, and a floor would change what they say.
-    if (!nn::is_cer(job_.training.loss)) prior.smooth(log_probabilities);
+    if (!nn::is_cer(job_.profiling.training.loss)) prior.smooth(log_probabilities);
     const auto curve = [&](Likelihood likelihood) {
       KeyScores scores(log_probabilities, prior, likelihood, target_, known_.texts());
       scores.offset_by(known_.round_keys());
       return curves_.curve(scores, 0);
     };
     RankCurve by_label = curve(Likelihood::label);
-    return {job_.training.ignores_prior() ? by_label : curve(Likelihood::key), by_label};
+    return {job_.profiling.training.ignores_prior() ? by_label : curve(Likelihood::key), by_label};
   }
 
  private:
@@ -88,12 +88,14 @@ void add_kept(Json& result, const RankCurve& by_key, const RankCurve& by_label) 
 }
 
 Json run_network(const Job& job, const nn::Network& network, const Split& split, const Runtime& runtime) {
-  const KnownTraces profiled = screen_for_profiling(split.profiling, runtime).traces;
-  const KnownTraces attacked = screen_for_attack(split.attack, runtime).traces;
-  const Target target{job.leakage.value_or(usual_leakage(profiled.round())), job.byte};
+  const std::vector<KnownTraces> rounds =
+      rounds_for(screen_for_profiling(split.profiling, runtime).traces, split.attack, job.profiling.leakage);
+  const Target target{glance(rounds, job.profiling, runtime).finalists.front(), job.profiling.bytes.front()};
+  const KnownTraces& profiled = known_for(target.leakage, rounds);
+  const KnownTraces attacked = screen_for_attack(split.attack.in_round(profiled.round()), runtime).traces;
   const nn::Plan plan(network, profiled.traces().samples(), target.classes());
   nn::TrainingData data = training_data(profiled.traces(), runtime);
-  nn::TrainingOptions options = job.training;
+  nn::TrainingOptions options = job.profiling.training;
   options.epochs = std::lround(options.epochs / job.share);
   nn::Task task = task_for(profiled, target);
   const EffectivePrior prior = effective_prior(task, options);
@@ -114,16 +116,29 @@ Json run_network(const Job& job, const nn::Network& network, const Split& split,
   return result;
 }
 
+Json run_search(const Job& job, const Split& split, const Runtime& runtime) {
+  ProfileOptions options = job.profiling;
+  options.training.epochs = std::lround(options.training.epochs / job.share);
+  const Evaluation evaluation = evaluate(split, options, job.scoring, runtime);
+  const std::optional<Measurement>& measured = evaluation.bytes.front().measurement;
+  if (!measured)
+    throw Error(evaluation.attack_set.file, "has attack traces that are copies of profiling traces; remove the copies");
+  Json result{{"leakage", leakage_names.of(evaluation.model.leakage())}};
+  add_kept(result, measured->key_curve, measured->label_curve);
+  return result;
+}
+
 }  // namespace
 
 void check_job(const Job& job) {
   const Split split = split_for(job);
-  if (job.network) nn::Plan(*job.network, split.profiling.traces().samples(), 2).parameters();
+  if (job.profiling.network) nn::Plan(*job.profiling.network, split.profiling.traces().samples(), 2).parameters();
 }
 
 Json run_job(const Job& job, const Runtime& runtime) {
   try {
-    return run_network(job, job.network.value(), split_for(job), runtime);
+    const std::optional<nn::Network> network = job.profiling.lone_network();
+    return network ? run_network(job, *network, split_for(job), runtime) : run_search(job, split_for(job), runtime);
   } catch (const nn::Diverged&) {
     // In a search, that is a result like any other.
     return {{"diverged", true}};

@@ -79,8 +79,11 @@ TraceSet transform_traces(const TraceSet& traces, std::size_t width, const Runti
                   });
     file.append(std::as_bytes(std::span(rows)));
   }
-  return {traces.file(),
-          std::make_shared<RawTable>(file.finish(), shape, RawLayout{0, shape.row_bytes(), std::endian::native})};
+  return stored_traces(traces.file(), file, shape);
+}
+
+TraceSet stored_traces(const std::string& name, ScratchFile& file, TableShape shape) {
+  return {name, std::make_shared<RawTable>(file.finish(), shape, RawLayout{0, shape.row_bytes(), std::endian::native})};
 }
 
 std::vector<std::uint32_t> spread_indexes(std::size_t count, std::size_t most) {

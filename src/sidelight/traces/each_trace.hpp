@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "sidelight/core/runtime.hpp"
+#include "sidelight/core/scratch_file.hpp"
 #include "sidelight/traces/trace_set.hpp"
 
 namespace sidelight {
@@ -18,6 +19,9 @@ using RowTask =
     std::function<void(std::size_t worker, std::size_t index, std::span<const float> trace, std::span<float> row)>;
 TraceSet transform_traces(const TraceSet& traces, std::size_t width, const Runtime& runtime, std::string_view stage,
                           const RowTask& task);
+
+// The rows that were written to a temporary file, under the name of the file that they came from.
+TraceSet stored_traces(const std::string& name, ScratchFile& file, TableShape shape);
 
 // At most `most` of `count` places, or of the traces, evenly spaced.
 std::vector<std::uint32_t> spread_indexes(std::size_t count, std::size_t most);

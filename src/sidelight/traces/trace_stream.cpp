@@ -6,7 +6,7 @@
 
 #include "sidelight/core/parallel.hpp"
 #include "sidelight/core/scratch_file.hpp"
-#include "sidelight/traces/formats/raw_table.hpp"
+#include "sidelight/traces/each_trace.hpp"
 
 namespace sidelight {
 namespace {
@@ -67,9 +67,7 @@ void TraceStream::unpack() {
     traces_.read(first, count, buffer_.span());
     copy.append(buffer_.span().first(count * traces_.trace_bytes()));
   }
-  const TableShape shape{traces_.size(), traces_.samples(), traces_.type()};
-  source_ = {traces_.file(),
-             std::make_shared<RawTable>(copy.finish(), shape, RawLayout{0, shape.row_bytes(), std::endian::native})};
+  source_ = stored_traces(traces_.file(), copy, {traces_.size(), traces_.samples(), traces_.type()});
 }
 
 void TraceStream::load(std::span<const std::uint32_t> blocks) {

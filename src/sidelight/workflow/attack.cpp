@@ -6,7 +6,7 @@
 #include <cmath>
 #include <utility>
 
-#include "sidelight/nn/prediction.hpp"
+#include "sidelight/model/relevance.hpp"
 #include "sidelight/workflow/fingerprints.hpp"
 #include "sidelight/workflow/split.hpp"
 #include "sidelight/workflow/verdict.hpp"
@@ -15,11 +15,14 @@ namespace sidelight {
 namespace {
 
 ByteResult score_byte(const Predictor& predictor, std::span<const float> log_probabilities, const KnownTraces& known,
-                      const Evaluation& evaluation, CurveMaker& curves) {
+                      const Evaluation& evaluation, CurveMaker& curves, KeyRanker& ranker) {
   const Target& target = predictor.target;
   const bool by_key_chosen = evaluation.options.likelihood == Likelihood::key;
   KeyScores by_key(log_probabilities, predictor.prior, Likelihood::key, target, known.texts());
-  KeyScores by_label(log_probabilities, predictor.prior, Likelihood::label, target, known.texts());
+  // A network that learned without the labels' frequencies has none in its output to divide out.
+  const Likelihood undivided =
+      evaluation.model.provenance.training.ignores_prior() ? Likelihood::key : Likelihood::label;
+  KeyScores by_label(log_probabilities, predictor.prior, undivided, target, known.texts());
   if (known.key_varies()) {
     by_key.offset_by(known.round_keys());
     by_label.offset_by(known.round_keys());
@@ -36,6 +39,7 @@ ByteResult score_byte(const Predictor& predictor, std::span<const float> log_pro
   result.shares_key = std::ranges::find_first_of(common, predictor.common_key_bytes) != common.end();
   result.exercised = known.exercises(target.byte);
   if (evaluation.attack_set.used_in_profiling) return result;
+  if (evaluation.model.predictors.size() > 1) ranker.add(by_key_chosen ? by_key : by_label, key);
   const std::vector<std::uint8_t> labels = known.labels(target);
   const std::uint8_t favourite = best_guess(key_totals).key;
   result.measurement = {.perceived_information = perceived_information(by_key, labels),
@@ -73,48 +77,41 @@ void assemble_key(Evaluation& evaluation, const KnownTraces& known) {
 
 }  // namespace
 
-std::vector<float> predict(const Predictor& predictor, TraceStream& traces, const Runtime& runtime) {
-  std::vector<float> log_probabilities =
-      nn::predict(predictor.plan(), predictor.trained.parameters, predictor.standardisation, traces, runtime);
-  // A trace so wild that the network overflows says nothing.
-  const std::size_t classes = predictor.target.classes();
-  for (std::size_t at = 0; at < log_probabilities.size(); at += classes) {
-    const std::span row = std::span(log_probabilities).subspan(at, classes);
-    if (std::ranges::all_of(row, [](float value) { return std::isfinite(value); })) continue;
-    for (std::size_t label = 0; label < classes; ++label) row[label] = std::log(predictor.prior.share(label));
-  }
-  predictor.prior.smooth(log_probabilities);
-  return log_probabilities;
-}
-
-Evaluation score(Model model, const Screened& screened, TraceStream& traces, const ScoringOptions& options,
-                 const Runtime& runtime) {
+Evaluation score(const Model& model, const Screened& screened, const std::string& simulation, ModelInput& traces,
+                 const ScoringOptions& options, const Runtime& runtime) {
   const KnownTraces& known = screened.traces;
   const TraceSet& set = known.traces();
   const AttackSet attack_set{.file = set.file(),
                              .first = set.position(0),
                              .traces = set.size(),
-                             .shift = mean_shift(model.predictors.front().standardisation, traces, runtime),
+                             .simulation = simulation,
+                             .shift = mean_shift(model.standardisation, traces.stream(false), runtime),
                              .left_out = screened.left_out,
                              .texts_assumed = known.texts_assumed(),
-                             .used_in_profiling = overlaps_profiling(model, known.texts(), traces),
+                             .used_in_profiling = overlaps_profiling(model, known.texts(), traces.stream(false)),
                              .key_known = known.has_key(),
                              .key_varies = known.key_varies(),
                              .key_replaced = known.key_replaced(),
                              .key_contradicted = known.key_contradicted()};
-  Evaluation evaluation{std::move(model), options, attack_set};
+  Evaluation evaluation{model, options, attack_set};
   CurveMaker curves(set.size(), options.max_traces.value_or(set.size()), options.draws, runtime);
-  const std::vector<Predictor>& predictors = evaluation.model.predictors;
+  KeyRanker ranker(set.size(), options.max_traces.value_or(set.size()), options.draws.seed);
+  const std::vector<Predictor>& predictors = model.predictors;
   for (const Predictor& predictor : predictors) {
     runtime.progress("Attacking", evaluation.bytes.size(), predictors.size());
-    evaluation.bytes.push_back(score_byte(predictor, predict(predictor, traces, runtime), known, evaluation, curves));
+    evaluation.bytes.push_back(
+        score_byte(predictor, values_of(traces.predict(predictor)), known, evaluation, curves, ranker));
   }
-  if (predictors.size() > 1 && evaluation.bytes.front().measurement) evaluation.all_bytes = curves.whole();
+  if (predictors.size() > 1 && evaluation.bytes.front().measurement) {
+    evaluation.all_bytes = curves.whole();
+    evaluation.key_rank = ranker.curve(runtime.threads);
+  }
+  evaluation.evidence = map_evidence(model, traces, runtime);
   if (!known.key_varies()) assemble_key(evaluation, known);
   return evaluation;
 }
 
-Evaluation attack(Model model, const TraceInput& input, const ScoringOptions& options, const Runtime& runtime) {
+Evaluation attack(const Model& model, const TraceInput& input, const ScoringOptions& options, const Runtime& runtime) {
   const TraceFile file = open_traces(input.file, input.side_files);
   if (file.traces.samples() != model.samples()) {
     throw Error(
@@ -129,9 +126,8 @@ Evaluation attack(Model model, const TraceInput& input, const ScoringOptions& op
   }
   check_key_applies(input, {&known});
   const Screened screened = screen_for_attack(known, runtime);
-  TraceStream traces(screened.traces.traces(), runtime.memory, runtime);
-  Evaluation evaluation = score(std::move(model), screened, traces, options, runtime);
-  evaluation.attack_set.simulation = file.simulation;
+  ModelInput traces(model, screened.traces.traces(), runtime.memory, runtime);
+  Evaluation evaluation = score(model, screened, file.simulation, traces, options, runtime);
   reach_verdict(evaluation);
   return evaluation;
 }

@@ -1,18 +1,16 @@
 #pragma once
 
+#include "sidelight/model/prediction.hpp"
 #include "sidelight/workflow/evaluation.hpp"
 #include "sidelight/workflow/screening.hpp"
 
 namespace sidelight {
 
 // Guesses the key of some traces with a model and, if the key is known, measures how many traces that takes.
-Evaluation attack(Model model, const TraceInput& input, const ScoringOptions& options, const Runtime& runtime);
-
-// A predictor's smoothed log-probabilities, as [trace][class].
-std::vector<float> predict(const Predictor& predictor, TraceStream& traces, const Runtime& runtime);
+Evaluation attack(const Model& model, const TraceInput& input, const ScoringOptions& options, const Runtime& runtime);
 
 // Everything in an evaluation but its findings and verdict.
-Evaluation score(Model model, const Screened& screened, TraceStream& traces, const ScoringOptions& options,
-                 const Runtime& runtime);
+Evaluation score(const Model& model, const Screened& screened, const std::string& simulation, ModelInput& traces,
+                 const ScoringOptions& options, const Runtime& runtime);
 
 }  // namespace sidelight

@@ -1,9 +1,7 @@
 #include "sidelight/workflow/evaluate.hpp"
 
-#include <algorithm>
-
 #include "sidelight/workflow/attack.hpp"
-#include "sidelight/workflow/split.hpp"
+#include "sidelight/workflow/profile.hpp"
 #include "sidelight/workflow/verdict.hpp"
 
 namespace sidelight {
@@ -11,65 +9,46 @@ namespace {
 
 // With one key for profiling and attack, a label is a function of the known text, and a model can learn it from a
 // device that leaks only that text. It could then learn the labels of a wrong key just as well; this measures how well.
-class OneKeyControl {
- public:
-  OneKeyControl(Evaluation& evaluation, Profiler& profiler, const KnownTraces& attacked, TraceStream& traces,
-                const Runtime& runtime)
-      : evaluation_(evaluation), profiler_(profiler), attacked_(attacked), traces_(traces), runtime_(runtime) {}
-
-  void operator()(std::span<const std::size_t> places, std::size_t count) const {
-    std::vector<Profiler::Hypothesis> hypotheses;
-    std::vector<Control*> owners;
-    for (const std::size_t place : places) {
-      Control& control = evaluation_.bytes[place].measurement.value().control;
-      const Predictor& predictor = evaluation_.model.predictors[place];
-      const std::vector<std::uint8_t> offsets = rivals(predictor);
-      for (std::size_t i = control.wrong_keys.size(); i < count; ++i) {
-        hypotheses.push_back({predictor.target.byte, offsets[i]});
-        owners.push_back(&control);
-      }
-    }
-    const std::vector<Predictor> trained = profiler_.train(hypotheses, "Checking wrong keys");
-    for (std::size_t i = 0; i < trained.size(); ++i) {
-      const Predictor& predictor = trained[i];
-      const std::vector<float> log_probabilities = predict(predictor, traces_, runtime_);
-      const KeyScores scores(log_probabilities, predictor.prior, Likelihood::key, predictor.target, attacked_.texts());
-      owners[i]->wrong_keys.push_back(contrast(scores, attacked_.labels(predictor.target, hypotheses[i].offset)));
-    }
+void run_control(Evaluation& evaluation, Contest& contest, const KnownTraces& attacked, ModelInput& traces,
+                 std::span<const std::size_t> places, std::size_t count) {
+  const auto control_at = [&](std::size_t place) -> Control& {
+    return evaluation.bytes[place].measurement.value().control;
+  };
+  std::vector<Contest::Rival> rivals;
+  for (const std::size_t place : places) {
+    for (std::size_t number = control_at(place).wrong_keys.size(); number < count; ++number)
+      rivals.push_back({place, number});
   }
+  for (std::size_t i = 0; const auto& [predictor, offset] : contest.under_wrong_keys(rivals)) {
+    const Matrix log_probabilities = traces.predict(predictor);
+    const KeyScores scores(values_of(log_probabilities), predictor.prior, Likelihood::key, predictor.target,
+                           attacked.texts());
 
- private:
-  // As offsets from the true key. They are chosen on validation traces, so that the attack traces still choose nothing.
-  std::vector<std::uint8_t> rivals(const Predictor& predictor) const {
-    const std::vector<float> log_probabilities = predict(predictor, profiler_.validation_stream(), runtime_);
-    KeyScores scores(log_probabilities, predictor.prior, Likelihood::key, predictor.target,
-                     profiler_.validation().texts());
-    scores.offset_by(profiler_.validation().round_keys());
-    return closest_rivals(0, scores.totals(), most_wrong_keys);
+    control_at(rivals[i++].place).wrong_keys.push_back(contrast(scores, attacked.labels(predictor.target, offset)));
   }
-
-  Evaluation& evaluation_;
-  Profiler& profiler_;
-  const KnownTraces& attacked_;
-  TraceStream& traces_;
-  const Runtime& runtime_;
-};
+}
 
 }  // namespace
 
 Evaluation evaluate(const TraceInput& input, const ProfileOptions& profiling, const ScoringOptions& scoring,
                     const Runtime& runtime) {
-  const Split file = split_traces(input, profiling.leakage);
-  const KnownTraces& profiled = file.profiling;
-  const KnownTraces& held_back = file.attack;
-  Profiler profiler(screen_for_profiling(profiled, runtime), profiling, runtime);
-  const Screened attacked = screen_for_attack(held_back, runtime);
-  TraceStream traces(attacked.traces.traces(), runtime.memory / 4, runtime);
-  Evaluation evaluation = score(profiler.make_model(file.simulation), attacked, traces, scoring, runtime);
-  evaluation.attack_set.simulation = file.simulation;
-  evaluation.attack_set.key_replaced |= profiled.key_replaced();
-  evaluation.attack_set.key_contradicted |= profiled.key_contradicted();
-  reach_verdict(evaluation, OneKeyControl(evaluation, profiler, attacked.traces, traces, runtime));
+  profiling.training.check();
+  return evaluate(split_traces(input, profiling.leakage), profiling, scoring, runtime);
+}
+
+Evaluation evaluate(const Split& split, const ProfileOptions& profiling, const ScoringOptions& scoring,
+                    const Runtime& runtime) {
+  Profiler profiler(screen_for_profiling(split.profiling, runtime), split.attack, profiling, runtime);
+  Screened attacked = screen_for_attack(split.attack, runtime);
+  const Model model = profiler.make_model(split.simulation);
+  attacked.traces = attacked.traces.in_round(round_of(model.leakage()));
+  ModelInput traces(model, attacked.traces.traces(), runtime.memory / 4, runtime);
+  Evaluation evaluation = score(model, attacked, split.simulation, traces, scoring, runtime);
+  evaluation.attack_set.key_replaced |= split.profiling.key_replaced();
+  evaluation.attack_set.key_contradicted |= split.profiling.key_contradicted();
+  reach_verdict(evaluation, [&](std::span<const std::size_t> places, std::size_t count) {
+    run_control(evaluation, profiler.contest(), attacked.traces, traces, places, count);
+  });
   return evaluation;
 }
 

@@ -1,13 +1,15 @@
 #pragma once
 
 #include "sidelight/workflow/evaluation.hpp"
-#include "sidelight/workflow/profile.hpp"
+#include "sidelight/workflow/portfolio/options.hpp"
+#include "sidelight/workflow/split.hpp"
 
 namespace sidelight {
 
-// Profiles on one part of a file and attacks the other. Unless the file or the user splits it, the last fifth, and at
-// most 50,000 traces, is attacked.
+// Profiles on one part of a file and attacks the other.
 Evaluation evaluate(const TraceInput& input, const ProfileOptions& profiling, const ScoringOptions& scoring,
+                    const Runtime& runtime);
+Evaluation evaluate(const Split& split, const ProfileOptions& profiling, const ScoringOptions& scoring,
                     const Runtime& runtime);
 
 }  // namespace sidelight

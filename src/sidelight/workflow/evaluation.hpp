@@ -5,8 +5,9 @@
 #include <vector>
 
 #include "sidelight/leakage/evidence.hpp"
+#include "sidelight/leakage/key_rank.hpp"
 #include "sidelight/leakage/rank_curves.hpp"
-#include "sidelight/model/model.hpp"
+#include "sidelight/model/relevance.hpp"
 
 namespace sidelight {
 
@@ -100,6 +101,9 @@ struct Evaluation {
   std::vector<ByteResult> bytes{};
   // How often all of several bytes are first at once.
   std::optional<RankCurve> all_bytes{};
+  // Among all values of those bytes together.
+  std::optional<KeyRankCurve> key_rank{};
+  EvidenceMap evidence{};
 
   // In hex, with "??" for a byte that has no guess. Absent where the key varies.
   std::optional<std::string> round_key{};
@@ -108,6 +112,9 @@ struct Evaluation {
   std::optional<bool> key_confirmed{};
 
   Verdict verdict = Verdict::inconclusive;
+  // With a negative verdict: the correlation between one sample and one byte's label that these traces would have shown
+  // nine times in ten. Absent if they are too few to say.
+  std::optional<double> weakest_leak{};
   std::string sentence{};
   std::vector<std::string> notes{};
 

@@ -7,7 +7,7 @@
 #include "sidelight/guard/examiner.hpp"
 #include "sidelight/model/detector_file.hpp"
 #include "sidelight/model/model_file.hpp"
-#include "sidelight/nn/relevance.hpp"
+#include "sidelight/model/relevance.hpp"
 #include "sidelight/traces/each_trace.hpp"
 #include "sidelight/traces/formats/hdf5_reader.hpp"
 #include "sidelight/workflow/guard/test.hpp"
@@ -15,23 +15,8 @@
 namespace sidelight {
 namespace {
 
-constexpr std::size_t most_points = 1000;
 constexpr std::size_t traces_for_class = 50;
 constexpr std::size_t traces_for_byte = 500;
-
-std::vector<double> block_means(std::span<const float> values, std::size_t block) {
-  std::vector<double> means;
-  for (std::size_t at = 0; at < values.size(); at += block) {
-    const auto own = values.subspan(at, std::min(block, values.size() - at));
-    means.push_back(std::accumulate(own.begin(), own.end(), 0.0) / own.size());
-  }
-  return means;
-}
-
-void scale_to_one(std::vector<double>& values) {
-  const double largest = std::ranges::max(values);
-  for (double& value : values) value = largest > 0 ? value / largest : 0;
-}
 
 // What a model made of one trace.
 struct Reading {
@@ -63,7 +48,7 @@ Heat heat_of(std::string name, const TraceSet& traces, std::size_t block, const 
 
 // A whole number of the ripple's periods, so that the curve does not show it.
 std::size_t block_for(std::size_t samples, std::size_t ripple) {
-  return divide_up(samples, most_points * ripple) * ripple;
+  return divide_up(samples, most_points_drawn * ripple) * ripple;
 }
 
 Explanation explain_detector(const guard::Detector& detector, const LabelledInput& input, const Runtime& runtime) {
@@ -88,7 +73,6 @@ Explanation explain_detector(const guard::Detector& detector, const LabelledInpu
   return explanation;
 }
 
-// Each trace is explained for the label that the network favours most above its natural frequency, which needs no key.
 Explanation explain_model(const Model& model, const LabelledInput& input, const Runtime& runtime) {
   if (!input.labels.empty() || !input.leave_out.empty())
     throw UsageError("an AES model needs no labels; drop --labels and --leave-out");
@@ -97,23 +81,14 @@ Explanation explain_model(const Model& model, const LabelledInput& input, const 
   check_length(traces, model.samples());
   Explanation explanation{traces.file(), !file.simulation.empty() || !model.provenance.simulation.empty(), false,
                           block_for(model.samples(), 1)};
+  const TraceSet aligned = model.aligned ? align(model.aligned->alignment, traces, runtime) : traces;
   for (const Predictor& predictor : model.predictors) {
-    nn::cpu::Engine engine(predictor.plan(), predictor.trained.parameters, {.batch_size = 1});
-    const std::vector<double> prior = predictor.target.natural_prior();
-    explanation.heats.push_back(
-        heat_of(fmt::format("byte {}", predictor.target.byte), traces, explanation.block, runtime,
-                [&](std::span<const float> trace) {
-                  std::vector<double> gains(prior.size());
-                  std::ranges::transform(
-                      engine.logits({rows_of(trace, trace.size()), predictor.standardisation}), prior, gains.begin(),
-                      [](float logit, double share) { return share > 0 ? logit - std::log(share) : -HUGE_VAL; });
-                  const std::vector<float> gradient =
-                      nn::contrast(std::ranges::max_element(gains) - gains.begin(), gains.size());
-                  Reading reading{std::vector<float>(trace.size())};
-                  nn::spread_evenly(nn::class_activation(engine.trace_back(gradient, nn::Depth::last_convolution)),
-                                    reading.relevance);
-                  return reading;
-                }));
+    Relevance relevance(model, predictor);
+    const std::string name = fmt::format("byte {}{}", predictor.target.byte, relevance.aligned() ? ", aligned" : "");
+    Heat& heat = explanation.heats.emplace_back(
+        heat_of(name, relevance.aligned() ? aligned : traces, explanation.block, runtime,
+                [&](std::span<const float> trace) { return Reading{relevance.of(rows_of(trace, trace.size()))}; }));
+    heat.trace = traces.position(0);
   }
   return explanation;
 }

@@ -29,15 +29,11 @@ std::string text_field(const TraceSet& traces, Round round) {
   return has_lone_text(traces) ? "plaintext" : text_name(round);
 }
 
-// A field that was never filled in is the same in every row.
-bool has_usable_texts(const TraceSet& traces, Round round) {
-  const std::string name = text_field(traces, round);
-  return field_width(traces, name) == aes::block_bytes && traces.read_bytes(name).varies();
-}
-
 Round round_for(const TraceSet& traces, std::optional<Leakage> leakage) {
   if (leakage) return round_of(*leakage);
-  return !has_usable_texts(traces, Round::first) && has_usable_texts(traces, Round::last) ? Round::last : Round::first;
+  // Plaintexts that cannot be used are a fault to report, and not a reason to pass over the first round.
+  const bool has_plaintexts = field_width(traces, "plaintext") > 0 || traces.has_as_text("plaintext");
+  return !has_plaintexts && field_width(traces, "ciphertext") > 0 ? Round::last : Round::first;
 }
 
 ByteRows read_texts(const TraceSet& traces, Round round) {
@@ -135,7 +131,11 @@ KnownTraces::KnownTraces(TraceSet traces, std::optional<Leakage> leakage, std::s
   }
 }
 
-bool KnownTraces::allows(Round round) const { return round == round_ || has_usable_texts(traces_, round); }
+bool KnownTraces::allows(Round round) const {
+  const std::string name = text_field(traces_, round);
+  // A field that was never filled in is the same in every row.
+  return round == round_ || (field_width(traces_, name) == aes::block_bytes && traces_.read_bytes(name).varies());
+}
 
 KnownTraces KnownTraces::in_round(Round round) const {
   return round == round_ ? *this : KnownTraces(traces_, usual_leakage(round), given_key_);

@@ -1,48 +1,43 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
-#include "sidelight/model/model.hpp"
+#include "sidelight/workflow/portfolio/contest.hpp"
 #include "sidelight/workflow/screening.hpp"
 
 namespace sidelight {
 
-struct ProfileOptions {
-  Leakage leakage = Leakage::sbox_hw;
-  std::vector<std::size_t> bytes{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-  nn::Network network = nn::parse_network("ascad");
-  nn::TrainingOptions training{};
-};
-
-// Trains a network for each key byte on the profiling traces.
+// Makes a predictor for each key byte from the profiling traces.
 Model profile(const TraceInput& input, const ProfileOptions& options, const Runtime& runtime);
 
-// Profiling traces made ready for training. The last tenth chooses the epoch and is not trained on.
+// The traces as they are known for each round that `others` can be attacked in too, the first round first.
+std::vector<KnownTraces> rounds_for(const KnownTraces& known, const KnownTraces& others,
+                                    std::optional<Leakage> leakage);
+
+// Finds the alignment, the leakage model and the predictors, and keeps what the one-key control needs.
 class Profiler {
  public:
-  // A byte to learn under the true key or, for a control, under the key at an offset from it.
-  struct Hypothesis {
-    std::size_t byte;
-    std::uint8_t offset = 0;
-  };
-
-  Profiler(Screened screened, const ProfileOptions& options, const Runtime& runtime);
+  // Of `attacked`, only which texts it has is looked at.
+  Profiler(const Screened& screened, const KnownTraces& attacked, const ProfileOptions& options,
+           const Runtime& runtime);
 
   Model make_model(const std::string& simulation);
-  std::vector<Predictor> train(std::span<const Hypothesis> hypotheses, std::string_view stage);
-
-  const KnownTraces& validation() const { return validation_; }
-  TraceStream& validation_stream() { return data_.validation; }
+  // After make_model().
+  Contest& contest() { return *contest_; }
 
  private:
-  KnownTraces known_;
-  LeftOut left_out_;
+  std::vector<Trial> search();
+
   const ProfileOptions& options_;
   const Runtime& runtime_;
-  nn::Plan plan_;
-  nn::TrainingData data_;
-  KnownTraces validation_;
+  LeftOut left_out_;
+  std::vector<KnownTraces> rounds_;
+  Frame recorded_;
+  std::optional<Alignment> alignment_;
+  std::optional<Frame> aligned_;
+  std::unique_ptr<Contest> contest_;
 };
 
 }  // namespace sidelight

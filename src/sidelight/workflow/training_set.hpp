@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sidelight/leakage/likelihood.hpp"
+#include "sidelight/leakage/response.hpp"
 #include "sidelight/nn/training.hpp"
 #include "sidelight/workflow/known_traces.hpp"
 
@@ -8,6 +9,8 @@
 namespace sidelight {
 
 constexpr std::size_t training_count(std::size_t profiling_traces) { return profiling_traces - profiling_traces / 10; }
+
+inline Encryptions encryptions_of(const KnownTraces& known) { return {known.texts(), known.round_keys()}; }
 
 nn::TrainingData training_data(const TraceSet& profiling_traces, const Runtime& runtime);
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
+#include "sidelight/workflow/portfolio/contest.hpp"
 #include "sidelight/workflow/wording.hpp"
 
 namespace sidelight {
@@ -24,6 +26,11 @@ struct Claim {
   Finding finding = Finding::no_information;
 };
 
+// Its predictor failed the one-key control on profiling traces already.
+bool counts_for_nothing(const Evaluation& evaluation, std::size_t place) {
+  return evaluation.bytes[place].shares_key && evaluation.model.predictors[place].learns_text();
+}
+
 class Judge {
  public:
   Judge(const Evaluation& evaluation, const ControlRunner& run_control)
@@ -34,14 +41,14 @@ class Judge {
     for (const Look& look : looks) {
       std::vector<std::size_t> places;
       for (const Claim& claim : claims) {
-        if (claim.finding == Finding::not_beyond_text) {
+        if (is_open(claim)) {
           std::ranges::copy(sharing_key(claim), std::back_inserter(places));
         }
       }
       if (places.empty()) return;
       run_control_(places, look.wrong_keys);
       for (Claim& claim : claims) {
-        if (claim.finding == Finding::not_beyond_text && passes_control(claim, look)) claim.finding = Finding::leaks;
+        if (is_open(claim) && passes_control(claim, look)) claim.finding = Finding::leaks;
       }
     }
   }
@@ -55,6 +62,13 @@ class Judge {
     return places;
   }
 
+  bool has_failed_control(const Claim& claim) const {
+    return std::ranges::all_of(claim.places, [&](std::size_t place) { return counts_for_nothing(evaluation_, place); });
+  }
+  bool is_open(const Claim& claim) const {
+    return claim.finding == Finding::not_beyond_text && !has_failed_control(claim);
+  }
+
   Finding test_lead(const Claim& claim) const {
     std::vector<double> leads(claim.places.size());
     std::ranges::transform(claim.places, leads.begin(), [&](std::size_t place) { return measured(place).lead; });
@@ -62,7 +76,7 @@ class Judge {
     if (p_value > claim.budget) return Finding::no_information;
     if (sharing_key(claim).empty()) return Finding::leaks;
     if (is_identity(evaluation_.model.leakage())) return Finding::untestable;
-    return run_control_ ? Finding::not_beyond_text : Finding::leaks;
+    return run_control_ || has_failed_control(claim) ? Finding::not_beyond_text : Finding::leaks;
   }
 
   bool passes_control(const Claim& claim, const Look& look) const {
@@ -91,7 +105,8 @@ bool finds_leakage(Evaluation& evaluation, const ControlRunner& run_control) {
   judge.test(each);
   for (const Claim& claim : each) evaluation.bytes[claim.places.front()].finding = claim.finding;
   if (std::ranges::count(each, Finding::leaks, &Claim::finding) > 0) return true;
-  if (count > 1) judge.test({&together, 1});
+  std::erase_if(together.places, [&](std::size_t place) { return counts_for_nothing(evaluation, place); });
+  if (count > 1 && !together.places.empty()) judge.test({&together, 1});
   return together.finding == Finding::leaks;
 }
 
@@ -108,6 +123,21 @@ bool another_key_stands_out(const Evaluation& evaluation) {
     }
   }
   return false;
+}
+
+// Two things must go right. The template must find the sample among the others, and the attack must then pass its
+// tests, of which the one-key control is the hardest. The margins are those at which simulated leaks are found nine
+// times in ten.
+double weakest_leak(const Evaluation& evaluation) {
+  const std::size_t bytes = std::ranges::count_if(evaluation.bytes, &ByteResult::exercised);
+  const double budget = bytes == 1 ? error_budget : error_budget / 2 / bytes;
+  const bool controlled = std::ranges::any_of(evaluation.bytes, &ByteResult::shares_key);
+  const double bar = controlled ? 1.25 * student_point(budget * looks.back().share_of_budget, most_wrong_keys - 1)
+                                : student_point(budget, key_candidates - 2);
+  const double for_attack = bar + 1.5;
+  const double for_profiling = std::sqrt(2 * std::log(evaluation.model.samples())) + 3;
+  return std::sqrt(for_attack * for_attack / evaluation.attack_set.traces +
+                   for_profiling * for_profiling / evaluation.model.provenance.profiling_traces());
 }
 
 Outcome decide(Evaluation& evaluation, const ControlRunner& run_control) {
@@ -130,7 +160,11 @@ Outcome decide(Evaluation& evaluation, const ControlRunner& run_control) {
 void reach_verdict(Evaluation& evaluation, const ControlRunner& run_control) {
   const Outcome outcome = decide(evaluation, run_control);
   if (outcome == Outcome::leakage || outcome == Outcome::key_recovered) evaluation.verdict = Verdict::leakage_found;
-  if (outcome == Outcome::nothing) evaluation.verdict = Verdict::no_leakage_found;
+  if (outcome == Outcome::nothing) {
+    evaluation.verdict = Verdict::no_leakage_found;
+    // The formula is for weak leaks.
+    if (const double correlation = weakest_leak(evaluation); correlation < 0.6) evaluation.weakest_leak = correlation;
+  }
   evaluation.sentence = verdict_sentence(evaluation, outcome);
   evaluation.notes = verdict_notes(evaluation, outcome, static_cast<bool>(run_control));
 }

@@ -7,8 +7,6 @@
 
 namespace sidelight {
 
-inline constexpr std::size_t most_wrong_keys = 8;
-
 // Profiles under wrong keys until each of these bytes, given by their places in the evaluation, has `count` of them in
 // its control.
 using ControlRunner = std::function<void(std::span<const std::size_t> places, std::size_t count)>;

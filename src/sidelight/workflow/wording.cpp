@@ -66,19 +66,71 @@ std::string what_is_revealed(const Evaluation& evaluation) {
   return weakest ? text + ", and " + reveal(weakest->first, {weakest->second}) : text;
 }
 
+std::string what_was_tried(const Model& model) {
+  const Provenance& from = model.provenance;
+  const std::string models = from.leakages.empty() ? "the " + leakage_names.of(model.leakage()) + " model"
+                                                   : counted(from.leakages.size(), "leakage model");
+  if (!from.effort)
+    return fmt::format(
+        "One network was tried, under the {} model; without --network, or with more traces, a search may find what it "
+        "missed.",
+        leakage_names.of(model.leakage()));
+  return fmt::format("{} were tried, under {}; more traces or a higher --effort may find what they missed.",
+                     *from.effort == 0 ? "Templates" : "Templates and networks", models);
+}
+
+std::string what_would_show(const Evaluation& evaluation) {
+  if (!evaluation.weakest_leak) return "These traces are too few to be sure of showing even a strong first-order leak.";
+  const double correlation = *evaluation.weakest_leak;
+  return fmt::format(
+      "With this many traces, {} would nine times in ten have found a first-order leak with a correlation of {:.2g} "
+      "between one sample and the {} label (a signal-to-noise ratio of {:.2g}).",
+      evaluation.model.provenance.effort ? "the search" : "the default search, though perhaps not this network,",
+      correlation, leakage_names.of(evaluation.model.leakage()),
+      correlation * correlation / (1 - correlation * correlation));
+}
+
+void add_notes_on_search(const Evaluation& evaluation, Outcome outcome, std::vector<std::string>& notes) {
+  const Model& model = evaluation.model;
+  if (!model.provenance.leakages.empty() && outcome != Outcome::nothing && model.leakage() != Leakage::sbox_hw) {
+    notes.push_back(fmt::format("The profiling traces fit the {} model best.", leakage_names.of(model.leakage())));
+  }
+  if (model.aligned) {
+    notes.push_back(fmt::format("The traces are misaligned, and were aligned {} first.",
+                                model.aligned->alignment.elastic ? "piece by piece" : "by whole shifts"));
+  }
+  const auto set_aside = bytes_where(evaluation, [&](const ByteResult& byte) {
+    return std::ranges::count(model.predictors[&byte - evaluation.bytes.data()].candidates, Fate::learns_text,
+                              &Trial::fate) > 0;
+  });
+  if (!set_aside.empty()) {
+    notes.push_back(
+        fmt::format("For {}, some candidates did nearly as well under wrong keys, and so learn the known text. They do "
+                    "not count; profiling with varying keys would let them.",
+                    name_bytes(set_aside)));
+  }
+}
+
 // What a negative verdict may have missed.
 void add_caveats(const Evaluation& evaluation, std::vector<std::string>& notes) {
   const Model& model = evaluation.model;
-  notes.push_back(fmt::format(
-      "This does not show that the device is safe. Only the {} model and one network were tried; another --leakage or "
-      "--network, or more traces, may find what they missed.",
-      leakage_names.of(model.leakage())));
+  notes.push_back("This does not show that the device is safe. " + what_was_tried(model));
+  notes.push_back(what_would_show(evaluation));
   if (model.provenance.training_traces < model.samples()) {
     notes.push_back(fmt::format("{} are few for {}; profile on more, or cut them to the window of one round.",
                                 counted(model.provenance.training_traces, "training trace"),
                                 counted(model.samples(), "sample")));
   }
-  if (evaluation.attack_set.texts_assumed) {
+  const auto of_last_round = [](const Trial& trial) {
+    return round_of(leakage_names.parse(trial.name)) == Round::last;
+  };
+  const std::vector<Trial>& tried = model.provenance.leakages;
+  if (const std::size_t last = std::ranges::count_if(tried, of_last_round);
+      !tried.empty() && (last == 0 || last == tried.size())) {
+    notes.emplace_back(last == 0 ? "Without ciphertexts, the last round could not be tried."
+                                 : "Without plaintexts, the first round could not be tried.");
+  }
+  if (evaluation.attack_set.texts_assumed && model.provenance.leakages.empty()) {
     notes.push_back(fmt::format("The file does not name its data, which was taken to be the {}.",
                                 round_of(model.leakage()) == Round::last
                                     ? "ciphertexts"
@@ -186,6 +238,7 @@ std::vector<std::string> verdict_notes(const Evaluation& evaluation, Outcome out
   std::vector<std::string> notes;
   if (outcome == Outcome::nothing) add_caveats(evaluation, notes);
   add_notes_on_control(evaluation, control_available, notes);
+  add_notes_on_search(evaluation, outcome, notes);
   add_notes_on_key(evaluation, outcome, notes);
   add_notes_on_traces(evaluation, notes);
   return notes;

@@ -8,11 +8,13 @@
 
 #include <hwy/contrib/math/math-inl.h>
 
-#include "sidelight/nn/cpu/kernels/vectors-inl.hpp"
+#include "sidelight/numeric/vectors-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sidelight::nn::cpu::HWY_NAMESPACE {
 namespace {
+
+using namespace sidelight::HWY_NAMESPACE;
 
 constexpr float leak = 0.01F;
 // Klambauer et al. (2017): the values for which zero mean and unit variance pass through a layer unchanged.

@@ -6,11 +6,13 @@
 #define HWY_TARGET_INCLUDE "sidelight/nn/cpu/kernels/adam.cpp"
 #include <hwy/foreach_target.h>
 
-#include "sidelight/nn/cpu/kernels/vectors-inl.hpp"
+#include "sidelight/numeric/vectors-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sidelight::nn::cpu::HWY_NAMESPACE {
 namespace {
+
+using namespace sidelight::HWY_NAMESPACE;
 
 void update(AdamStep step, std::span<const float> gradients, float* parameters, float* means, float* squares) {
   for_each_part(gradients.size(), [=](auto part) HWY_ATTR {

@@ -4,11 +4,13 @@
 #define HWY_TARGET_INCLUDE "sidelight/nn/cpu/kernels/channels.cpp"
 #include <hwy/foreach_target.h>
 
-#include "sidelight/nn/cpu/kernels/vectors-inl.hpp"
+#include "sidelight/numeric/vectors-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sidelight::nn::cpu::HWY_NAMESPACE {
 namespace {
+
+using namespace sidelight::HWY_NAMESPACE;
 
 void scale(const float* in, std::size_t rows, std::size_t channels, const float* centre, const float* gain,
            const float* shift, float* out) {

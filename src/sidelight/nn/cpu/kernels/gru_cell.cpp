@@ -6,11 +6,13 @@
 #define HWY_TARGET_INCLUDE "sidelight/nn/cpu/kernels/gru_cell.cpp"
 #include <hwy/foreach_target.h>
 
-#include "sidelight/nn/cpu/kernels/vectors-inl.hpp"
+#include "sidelight/numeric/vectors-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sidelight::nn::cpu::HWY_NAMESPACE {
 namespace {
+
+using namespace sidelight::HWY_NAMESPACE;
 
 // e^x within 2e-7, for the gates alone: the argument is clamped where they have long been saturated, which spares the
 // library's care for overflow and halves the cost.

@@ -6,11 +6,13 @@
 #define HWY_TARGET_INCLUDE "sidelight/nn/cpu/kernels/normalise.cpp"
 #include <hwy/foreach_target.h>
 
-#include "sidelight/nn/cpu/kernels/vectors-inl.hpp"
+#include "sidelight/numeric/vectors-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sidelight::nn::cpu::HWY_NAMESPACE {
 namespace {
+
+using namespace sidelight::HWY_NAMESPACE;
 
 // PyTorch's, with which the detector was published.
 constexpr float epsilon = 1e-5F;

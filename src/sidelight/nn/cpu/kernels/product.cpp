@@ -8,11 +8,13 @@
 #define HWY_TARGET_INCLUDE "sidelight/nn/cpu/kernels/product.cpp"
 #include <hwy/foreach_target.h>
 
-#include "sidelight/nn/cpu/kernels/vectors-inl.hpp"
+#include "sidelight/numeric/vectors-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sidelight::nn::cpu::HWY_NAMESPACE {
 namespace {
+
+using namespace sidelight::HWY_NAMESPACE;
 
 // Two fused multiply-add units with a latency of four need eight sums in flight. Ten also fit AVX2's registers, and
 // divide the field's usual sizes.

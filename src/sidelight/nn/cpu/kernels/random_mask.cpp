@@ -4,11 +4,13 @@
 #define HWY_TARGET_INCLUDE "sidelight/nn/cpu/kernels/random_mask.cpp"
 #include <hwy/foreach_target.h>
 
-#include "sidelight/nn/cpu/kernels/vectors-inl.hpp"
+#include "sidelight/numeric/vectors-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sidelight::nn::cpu::HWY_NAMESPACE {
 namespace {
+
+using namespace sidelight::HWY_NAMESPACE;
 
 void drop(const float* in, std::size_t count, double rate, std::uint64_t key, float* out) {
   constexpr hn::RebindToUnsigned<decltype(floats)> words;

@@ -10,11 +10,13 @@
 
 #include <hwy/contrib/math/math-inl.h>
 
-#include "sidelight/nn/cpu/kernels/vectors-inl.hpp"
+#include "sidelight/numeric/vectors-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sidelight::nn::cpu::HWY_NAMESPACE {
 namespace {
+
+using namespace sidelight::HWY_NAMESPACE;
 
 // With few classes a row is less than a vector, so rows go in blocks: each stage then has many independent rows to
 // overlap, and exponentials and logarithms run on full vectors.

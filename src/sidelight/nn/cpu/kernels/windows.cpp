@@ -4,11 +4,13 @@
 #define HWY_TARGET_INCLUDE "sidelight/nn/cpu/kernels/windows.cpp"
 #include <hwy/foreach_target.h>
 
-#include "sidelight/nn/cpu/kernels/vectors-inl.hpp"
+#include "sidelight/numeric/vectors-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sidelight::nn::cpu::HWY_NAMESPACE {
 namespace {
+
+using namespace sidelight::HWY_NAMESPACE;
 
 // One window's places in the arrays before and after pooling.
 struct Window {

@@ -15,7 +15,7 @@
 #define SIDELIGHT_INLINE_LAMBDA HWY_ATTR __attribute__((always_inline))
 
 HWY_BEFORE_NAMESPACE();
-namespace sidelight::nn::cpu::HWY_NAMESPACE {
+namespace sidelight::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 inline constexpr hn::ScalableTag<float> floats;
@@ -52,7 +52,7 @@ HWY_INLINE void for_each_part(std::size_t count, Body body) {
   if (at < count) body(LastPart{at, count - at});
 }
 
-}  // namespace sidelight::nn::cpu::HWY_NAMESPACE
+}  // namespace sidelight::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <vector>
+
+#include "sidelight/numeric/matrix.hpp"
+#include "sidelight/traces/standardisation.hpp"
+
+namespace sidelight {
+
+// Moves the samples of each trace to where a reference has them. It uses no labels.
+struct Alignment {
+  // Traces are compared piece by piece.
+  static constexpr std::size_t piece = 16;
+
+  // Whether each piece has a shift of its own, as random delays and a drifting clock need.
+  bool elastic = false;
+  // The largest shift either way.
+  std::size_t reach = 0;
+  // What follows is in units of (sample − offset) × scale.
+  double offset = 0;
+  double scale = 1;
+  std::vector<float> reference{};
+  // The variance of aligned traces about the reference.
+  float noise = 1;
+  // For whole shifts only: the log-probability of each, from −reach on.
+  std::vector<float> log_prior{};
+  // A mean trace that shows little but the clock fits equally well a cycle further on. Such shifts are told apart by
+  // where the traces vary: the squared products of these rows with the residual add to a shift's log-likelihood.
+  Matrix patterns{};
+
+  Standardisation units() const {
+    return {std::vector(reference.size(), offset), std::vector(reference.size(), scale)};
+  }
+};
+
+// Finds shifts for one trace after another, on one thread.
+class Aligner {
+ public:
+  explicit Aligner(const Alignment& alignment);
+
+  // For each piece of the reference: how much later the trace has it. The trace is in the alignment's units.
+  const std::vector<int>& shifts_of(const float* trace);
+  // Whether the last trace fitted about as well at several shifts.
+  bool was_ambiguous() const { return rivals_.size() > 1; }
+
+ private:
+  // The places, counting from −reach, of the shifts that keep a piece inside the trace.
+  std::pair<int, int> places_within(int first_sample) const;
+  void add_piece(const float* trace, int first_sample, float* costs) const;
+  int whole_shift(const float* trace);
+  int likeliest_rival(const float* trace, int best) const;
+  void find_path(const float* trace);
+
+  const Alignment& alignment_;
+  int samples_;
+  int reach_;
+  int band_;
+  std::vector<int> shifts_;
+  std::vector<int> rivals_;
+  std::vector<float> costs_;
+  // For each whole shift: one over the number of samples that are compared.
+  std::vector<float> shares_;
+};
+
+// The traces aligned, in their own number type, in a temporary file. The reference stands in for what was not recorded.
+TraceSet align(const Alignment& alignment, const TraceSet& traces, const Runtime& runtime);
+
+}  // namespace sidelight

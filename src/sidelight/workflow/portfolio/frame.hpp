@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+
+#include "sidelight/leakage/features.hpp"
+#include "sidelight/workflow/training_set.hpp"
+
+namespace sidelight {
+
+// The profiling traces, as they were recorded or after an alignment.
+class Frame {
+ public:
+  Frame(const TraceSet& traces, bool aligned, std::uint64_t seed, const Runtime& runtime)
+      : samples_(training_data(traces, runtime), runtime), aligned_(aligned), seed_(seed) {}
+
+  bool aligned() const { return aligned_; }
+  Features& samples() { return samples_; }
+  Features& components() { return components_ ? *components_ : components_.emplace(samples_.components(128, seed_)); }
+
+ private:
+  Features samples_;
+  std::optional<Features> components_;
+  bool aligned_;
+  std::uint64_t seed_;
+};
+
+}  // namespace sidelight
