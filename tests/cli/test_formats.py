@@ -226,3 +226,17 @@ def test_a_truncated_mat_file_is_refused(options, lost):
     savemat("set.mat", DATA.arrays("traces") | {"traces": DATA.traces}, **options)
     Path("set.mat").write_bytes(Path("set.mat").read_bytes()[:-lost])
     assert "truncated or damaged" in refusal("evaluate", "set.mat")
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"traces": DATA.traces * 1j, "ciphertext": None, "key": None}, "other kinds: traces"),
+        ({"traces": None, "data": {"traces": DATA.traces}}, "outside any struct"),
+        ({"key": KEY}, "its key as text"),
+        ({"plaintext": [row.tobytes().hex() for row in DATA.plaintext]}, "its plaintexts as text"),
+    ],
+)
+def test_mat_variables_of_other_kinds_are_named(changes, words):
+    savemat("set.mat", {name: value for name, value in (DATA.arrays() | changes).items() if value is not None})
+    assert words in refusal("evaluate", "set.mat")

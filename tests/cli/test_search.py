@@ -83,6 +83,36 @@ def test_a_template_reaches_the_channel_through_correlated_noise(samples):
     assert found["bytes"][0]["perceived_information"] == pytest.approx(np.log2(1 + 2 / 1.9) / 2, abs=0.07)
 
 
+@pytest.mark.parametrize(
+    "hum",
+    [
+        lambda _, chance: 30 * chance,
+        lambda _, chance: 300 * chance,
+        lambda time, chance: 100 * np.sin(time / 20 + 9 * chance),
+        lambda time, chance: 20 * np.sin(time / 1.3 + 9 * chance),
+    ],
+)
+def test_a_wandering_offset_or_a_hum_costs_nothing(hum):
+    def leak(traces, data, out):
+        traces += hum(np.arange(200), np.random.default_rng(7).standard_normal((len(traces), 1)))
+        traces[:, 100] += 0.4 * weight(out ^ data.plaintext ^ data.key)[:, 0]
+
+    found = evaluate(in_noise(3000, 200, leak), "--byte", 0, "--attack-traces", 1000)
+    assert (found["leakage"], found["leakage_found"], found["model"]["alignment"]) == ("sbox-hd", True, None)
+    assert found["bytes"][0]["perceived_information"] == pytest.approx(np.log2(1 + 0.16 * 2) / 2, abs=0.06)
+
+
+def test_masking_is_found_under_a_wandering_offset():
+    def leak(traces, _, out):
+        random = np.random.default_rng(7)
+        mask = random.integers(0, 256, len(traces), np.uint8)
+        traces += 200 * random.standard_normal((len(traces), 1))
+        traces[:, 5:9] += weight(mask)[:, None]
+        traces[:, 25:29] += weight(mask ^ out[:, 0])[:, None]
+
+    assert evaluate(in_noise(8000, 50, leak), "--byte", 0)["bytes"][0]["perceived_information"] > 0.05
+
+
 def test_cross_validation_is_not_flattered_by_picking_from_a_long_trace():
     found = evaluate(in_noise(300, 6000, lambda *_: None), "--effort", 0, "--leakage", "sbox-hw")
     information = [predictor["candidates"][0]["information"] for predictor in found["model"]["predictors"]]

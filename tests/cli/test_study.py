@@ -184,7 +184,28 @@ def test_a_missing_file_is_an_error_unless_something_stands_in():
     assert "lost.h5" in refusal("study", "run", "s.toml")
     found = study(text + "[data.a]\nsimulate = 'plain'\ntraces = 500\n[data.b]\noptional = true")
     assert [(row["data"], row["simulated"]) for row in rows(found)] == [("a (simulated)", True)]
-    assert ["simulated traces stand in" in found["notes"][0], "left out" in found["notes"][1]] == [True, True]
+    assert "simulated traces stand in" in found["notes"][0]
+    assert "left out" in found["notes"][-1]
+
+
+def test_traces_that_would_mislead_are_refused_or_noted():
+    assert "share a key" in study(SMALL)["notes"][0]
+    assert "labels may be wrong" in study(SMALL + f"key = '{KEY[::-1]}'")["notes"][0]
+    assert "noise changes nothing" in study(SMALL + "simulate = 'plain'\nnoise = [1, 5]")["notes"][-1]
+    data = capture(1000)
+    for array in data.arrays().values():
+        array[800:] = array[:200]
+    data.save("set.h5")
+    assert "copies of profiling traces" in refusal("study", "run", "s.toml")
+
+
+def test_a_loss_is_never_compared_with_the_search_by_accident():
+    Path("s.toml").write_text("file = 'set.h5'\nloss = ['cross-entropy', 'cer']")
+    assert "name it with network" in refusal("study", "run", "s.toml")
+
+
+def test_a_preset_is_attacked_where_it_leaks():
+    assert rows(study("simulate = 'ascad'\ntraces = 200\neffort = 0"))[0]["bytes"] == [2]
 
 
 def test_names_stay_text():

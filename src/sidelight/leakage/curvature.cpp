@@ -108,7 +108,7 @@ std::vector<Curvature> find_curvature(Features& components, Encryptions encrypti
   Eigen::MatrixXd covariance = Eigen::MatrixXd::Zero(width, width);
   for (const Matrix& sums : components.products())
     covariance += sums.topLeftCorner(width, width).cast<double>() / components.traces();
-  covariance.diagonal().array() += 1e-5 * covariance.diagonal().maxCoeff();
+  covariance.diagonal() = covariance.diagonal().array() * 1.0001 + 1e-12;
   // Triangular, so that the first few whitened components are made of the first few components.
   Matrix whitening = Matrix::Zero(width, components.width());
   whitening.leftCols(width) = covariance.llt().matrixL().solve(Eigen::MatrixXd::Identity(width, width)).cast<float>();

@@ -13,19 +13,31 @@ namespace {
 constexpr std::size_t values_in_block = 1U << 20U;
 constexpr std::size_t values_for_components = 1U << 24U;
 
+constexpr Eigen::Index most_quieted = 16;
+
+Matrix without(const Matrix& directions, const Matrix& rows, int threads) {
+  return rows - product(product(rows, directions, Transpose::second, threads), directions, Transpose::neither, threads);
+}
+
 }  // namespace
 
 Features::Features(nn::TrainingData data, const Runtime& runtime, Matrix from_samples)
-    : data_(std::move(data)), runtime_(runtime), from_samples_(std::move(from_samples)) {}
+    : data_(std::make_shared<nn::TrainingData>(std::move(data))),
+      runtime_(runtime),
+      from_samples_(std::move(from_samples)) {}
 
 std::size_t Features::start_of(std::size_t fold) const {
-  const std::size_t training = data_.training.traces().size();
-  return fold < folds ? training * fold / (folds - 1) : training + data_.validation.traces().size();
+  const std::size_t training = data_->training.traces().size();
+  return fold < folds ? training * fold / (folds - 1) : training + data_->validation.traces().size();
 }
 
 Matrix Features::on_samples(const Matrix& weights) const {
+  if (are_quieted()) return quiet(weights * rescale_.asDiagonal(), 1);
   return are_samples() ? weights : product(weights, from_samples_, Transpose::neither, 1);
 }
+
+// It is symmetric, so it serves for traces and for weights.
+Matrix Features::quiet(const Matrix& rows, int threads) const { return without(loud_, rows, threads); }
 
 void Features::each_block(const Visitor& visit) {
   const std::size_t most_rows = std::clamp<std::size_t>(values_in_block / width(), 32, 2048);
@@ -36,11 +48,13 @@ void Features::each_block(const Visitor& visit) {
       runtime_.progress("Measuring", done, traces());
       while (done == start_of(fold + 1)) ++fold;
       count = std::min({most_rows, window.rows.count - row, start_of(fold + 1) - done});
-      visit(fold, done, standard_rows(window.rows.slice(row, count), data_.standardisation, runtime_.threads));
+      Matrix rows = standard_rows(window.rows.slice(row, count), data_->standardisation, runtime_.threads);
+      if (are_quieted()) rows = quiet(rows, runtime_.threads) * rescale_.asDiagonal();
+      visit(fold, done, rows);
     }
   };
-  data_.training.in_order(take);
-  data_.validation.in_order(take);
+  data_->training.in_order(take);
+  data_->validation.in_order(take);
 }
 
 const ByFold<Matrix>& Features::products() {
@@ -61,7 +75,7 @@ ByFold<Matrix> Features::products(std::span<const std::uint32_t> chosen) {
 }
 
 std::vector<Features> Features::project(std::span<const Matrix> weights, const Runtime& runtime) {
-  const std::string& name = data_.training.traces().file();
+  const std::string& name = data_->training.traces().file();
   std::vector<ScratchFile> files;
   files.reserve(weights.size());
   for (const Matrix& own : weights) files.emplace_back(name, traces() * own.rows() * sizeof(float));
@@ -89,10 +103,44 @@ std::vector<Features> Features::project(std::span<const Matrix> weights, const R
 
 Features Features::components(std::size_t count, std::uint64_t seed) {
   const TraceSet some =
-      spread_sample(data_.training.traces(), std::clamp<std::size_t>(values_for_components / width(), 16, 25'000));
-  const Matrix directions = principal_components(standard_rows(some, data_.standardisation, runtime_),
-                                                 std::min({count, width(), some.size()}), seed, runtime_.threads);
+      spread_sample(data_->training.traces(), std::clamp<std::size_t>(values_for_components / width(), 16, 25'000));
+  Matrix rows = standard_rows(some, data_->standardisation, runtime_);
+  count = std::min({count, width(), some.size()});
+  Matrix directions = principal_components(rows, count, seed, runtime_.threads);
+  // Floats lose components that are far fainter than the first, so those are looked for again without the loud ones.
+  const Eigen::ArrayXf variances =
+      product(rows.topRows(std::min<Eigen::Index>(rows.rows(), 500)), directions, Transpose::second, runtime_.threads)
+          .colwise()
+          .squaredNorm();
+  const Eigen::Index loud = (variances > 1e-4F * variances[0]).count();
+  if (std::cmp_less(loud, count)) {
+    directions.conservativeResize(std::max<Eigen::Index>(loud, 1), Eigen::NoChange);
+    rows = without(directions, rows, runtime_.threads);
+    // Otherwise what is left is rounding.
+    if (rows.squaredNorm() > 1e-9F * rows.size())
+      append_rows(directions, principal_components(rows, count - loud, seed, runtime_.threads));
+  }
   return std::move(project({&directions, 1}, runtime_).front());
+}
+
+std::optional<Features> Features::quieted(Features& components) const {
+  const Eigen::Index count = std::min<Eigen::Index>({most_quieted, components.from_samples_.rows() - 1,
+                                                     static_cast<Eigen::Index>(std::min(width() / 2, traces() / 10))});
+  if (count < 1) return std::nullopt;
+  Eigen::ArrayXf variances = Eigen::ArrayXf::Zero(count + 1);
+  for (const Matrix& sums : components.products()) variances += sums.diagonal().head(count + 1).array();
+  // Each is turned down to the level of the next after them.
+  const Eigen::VectorXf taken = (1 - (variances[count] / variances.head(count).max(1e-30F)).sqrt()).max(0).sqrt();
+  Features quieted = *this;
+  quieted.products_ = {};
+  quieted.loud_ = taken.asDiagonal() * components.from_samples_.topRows(count);
+  const TraceSet some =
+      spread_sample(data_->training.traces(), std::clamp<std::size_t>(values_in_block / width(), 100, 2000));
+  const Eigen::ArrayXf left =
+      quieted.quiet(standard_rows(some, data_->standardisation, runtime_), runtime_.threads).colwise().squaredNorm() /
+      some.size();
+  quieted.rescale_ = left.max(1e-3F * left.mean()).max(1e-10F).rsqrt();
+  return quieted.variance_left() < 0.5 ? std::optional(std::move(quieted)) : std::nullopt;
 }
 
 }  // namespace sidelight

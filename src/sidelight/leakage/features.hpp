@@ -2,6 +2,8 @@
 
 #include <array>
 #include <functional>
+#include <memory>
+#include <optional>
 
 #include "sidelight/nn/training.hpp"
 #include "sidelight/numeric/matrix.hpp"
@@ -19,8 +21,8 @@ class Features {
   // `from_samples` is [feature][standardised sample]; empty if the features are the samples.
   Features(nn::TrainingData data, const Runtime& runtime, Matrix from_samples = {});
 
-  nn::TrainingData& data() { return data_; }
-  std::size_t width() const { return data_.standardisation.samples(); }
+  nn::TrainingData& data() { return *data_; }
+  std::size_t width() const { return data_->standardisation.samples(); }
   std::size_t traces() const { return start_of(folds); }
   std::size_t traces_in(std::size_t fold) const { return start_of(fold + 1) - start_of(fold); }
   bool are_samples() const { return from_samples_.size() == 0; }
@@ -39,13 +41,23 @@ class Features {
   std::vector<Features> project(std::span<const Matrix> weights, const Runtime& runtime);
   // The leading principal components, of which there may be fewer.
   Features components(std::size_t count, std::uint64_t seed);
+  // The same samples with their loudest components turned down. A wandering offset or a hum can drown a leak in every
+  // sample, so that none seems to matter until it is gone. Absent if those components are not most of the traces.
+  std::optional<Features> quieted(Features& components) const;
+  bool are_quieted() const { return loud_.size() > 0; }
+  // The share of the variance that quieting left.
+  double variance_left() const { return are_quieted() ? rescale_.cwiseInverse().squaredNorm() / width() : 1; }
 
  private:
+  Matrix quiet(const Matrix& rows, int threads) const;
   std::size_t start_of(std::size_t fold) const;
 
-  nn::TrainingData data_;
+  std::shared_ptr<nn::TrainingData> data_;
   const Runtime& runtime_;
   Matrix from_samples_;
+  // [component][sample]: unit directions, times the root of the share of each that is taken away.
+  Matrix loud_;
+  Eigen::RowVectorXf rescale_;
   ByFold<Matrix> products_;
 };
 

@@ -178,8 +178,9 @@ std::vector<Expectation> expectations_for(const Features& features, bool quick) 
                                  {64, 3, 3},
                                  {most_features_used, 12, 0.5},
                                  {most_features_used, 12, 3}};
-    // Every sample, where the traces are enough for that and the components leave some out.
-    if (features.width() > 128 && features.width() <= 1024 && features.traces() > 10 * features.width())
+    // Every sample, where the traces are enough for that and the components do not do the same.
+    if ((features.width() > 128 || features.are_quieted()) && features.width() <= 1024 &&
+        features.traces() > 10 * features.width())
       all.push_back({features.width(), -1, 0.3});
     return all;
   }

@@ -39,6 +39,11 @@ Matrix product(const Matrix& first, const Matrix& second, Transpose transpose, i
   return result;
 }
 
+void append_rows(Matrix& to, const Matrix& rows) {
+  to.conservativeResize(to.rows() + rows.rows(), rows.cols());
+  to.bottomRows(rows.rows()) = rows;
+}
+
 Matrix principal_components(const Matrix& rows, std::size_t count, std::uint64_t seed, int threads) {
   constexpr int iterations = 2;
   Random random(seed, Stream::features);

@@ -73,6 +73,8 @@ Json average(std::vector<Json> results, Likelihood likelihood) {
   figures["diverged"] = std::erase_if(results, [](const Json& result) { return result.contains("diverged"); });
   if (results.empty()) return figures;
   figures["leakage_by_run"] = each(results, [](const Json& result) { return result["leakage"]; });
+  if (results.front().contains("finding"))
+    figures["finding_by_run"] = each(results, [](const Json& result) { return result["finding"]; });
   // Folds differ in length where traces were left out.
   figures["traces"] = std::ranges::min(each(results, [](const Json& result) { return result["traces"]; }), {},
                                        [](const Json& traces) { return traces.back(); });

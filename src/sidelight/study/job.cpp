@@ -123,7 +123,10 @@ Job job_from(const Json& settings) {
         "traces, samples, noise, delay and desync change a simulation; add simulate = \"plain\", or remove them");
   }
   if (job.input.file.empty() && !job.simulation) throw UsageError("no traces are named; add file or simulate");
+  if (job.profiling.lone_network() && !job.profiling.network)
+    throw UsageError("loss, balance and shift are for one network; name it with network");
   if (job.simulation) job.simulation->key = job.input.key;
+  if (job.simulation && !settings.contains("byte")) job.profiling.bytes = {job.simulation->device.bytes.front()};
   job.profiling.training.check();
   return job;
 }

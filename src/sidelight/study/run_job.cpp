@@ -1,10 +1,13 @@
 #include "sidelight/study/run_job.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
 #include "sidelight/model/manifest.hpp"
 #include "sidelight/nn/prediction.hpp"
+#include "sidelight/workflow/fingerprints.hpp"
 #include "sidelight/workflow/portfolio/scouting.hpp"
 #include "sidelight/workflow/profile.hpp"
 
@@ -120,24 +123,42 @@ Json run_search(const Job& job, const Split& split, const Runtime& runtime) {
   ProfileOptions options = job.profiling;
   options.training.epochs = std::lround(options.training.epochs / job.share);
   const Evaluation evaluation = evaluate(split, options, job.scoring, runtime);
-  const std::optional<Measurement>& measured = evaluation.bytes.front().measurement;
-  if (!measured)
-    throw Error(evaluation.attack_set.file, "has attack traces that are copies of profiling traces; remove the copies");
+  const Measurement& measured = evaluation.bytes.front().measurement.value();
   Json result{{"leakage", leakage_names.of(evaluation.model.leakage())}};
-  add_kept(result, measured->key_curve, measured->label_curve);
+  result["finding"] = finding_names.of(evaluation.bytes.front().finding);
+  add_kept(result, measured.key_curve, measured.label_curve);
   return result;
 }
 
 }  // namespace
 
-void check_job(const Job& job) {
-  const Split split = split_for(job);
-  if (job.profiling.network) nn::Plan(*job.profiling.network, split.profiling.traces().samples(), 2).parameters();
+std::vector<std::string> check_job(const Job& job, const Runtime& runtime) {
+  const auto [profiling, attack, simulation] = split_for(job);
+  if (job.profiling.network) nn::Plan(*job.profiling.network, profiling.traces().samples(), 2).parameters();
+  std::vector<std::uint64_t> fingerprints;
+  TraceStream profiled(profiling.traces(), runtime.memory / 16, runtime);
+  TraceStream attacked(attack.traces(), runtime.memory / 16, runtime);
+  take_fingerprints(profiling.texts(), profiled, fingerprints);
+  if (has_any_of(fingerprints, attack.texts(), attacked)) {
+    throw Error(attack.traces().file(), "has attack traces that are copies of profiling traces; remove the copies");
+  }
+  std::vector<std::string> notes;
+  if (profiling.key_contradicted() || attack.key_contradicted()) {
+    notes.push_back(
+        fmt::format("In {} the key does not turn the plaintexts into the ciphertexts, so the labels may be wrong.",
+                    job.input.file.filename().string()));
+  }
+  if (attack.shares_key(job.profiling.bytes.front(), profiling.common_key_bytes(job.profiling.bytes.front()))) {
+    notes.emplace_back(
+        "Profiling and attack share a key, so a device that leaks only its text could give such curves too. `sidelight "
+        "evaluate` tells the two apart.");
+  }
+  return notes;
 }
 
 Json run_job(const Job& job, const Runtime& runtime) {
   try {
-    const std::optional<nn::Network> network = job.profiling.lone_network();
+    const std::optional<nn::Network>& network = job.profiling.network;
     return network ? run_network(job, *network, split_for(job), runtime) : run_search(job, split_for(job), runtime);
   } catch (const nn::Diverged&) {
     // In a search, that is a result like any other.

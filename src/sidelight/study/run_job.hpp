@@ -4,10 +4,11 @@
 
 namespace sidelight::study {
 
-// Throws whatever the job's traces or network would make it throw, without training.
-void check_job(const Job& job);
+// Throws whatever the job's traces or network would make it throw, without training. Returns what a reader of its
+// curves should know.
+std::vector<std::string> check_job(const Job& job, const Runtime& runtime);
 
-// Its input must name a file that exists. docs/studies.md gives the keys of the result.
+// Its input must name a file that exists.
 Json run_job(const Job& job, const Runtime& runtime);
 
 }  // namespace sidelight::study

@@ -11,11 +11,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void note_absence(const Source& source, std::vector<std::string>& notes) {
-  if (source.missing.empty()) return;
-  std::string note = fmt::format("{} was not found, so {}; --data FOLDER says where to look.", source.missing,
-                                 source.simulated ? "simulated traces stand in for it" : "its jobs were left out");
-  if (std::ranges::count(notes, note) == 0) notes.push_back(std::move(note));
+void note_idle_choices(const Variant& variant, const Source& source, Workshop& workshop) {
+  for (const char* name : {"simulate", "traces", "samples", "noise", "delay", "desync"}) {
+    if (source.stands_in || !variant.choices.contains(name)) continue;
+    workshop.note(fmt::format("{} was found, so {} changes nothing: it is for the simulation.", source.name, name));
+  }
 }
 
 }  // namespace
@@ -38,13 +38,14 @@ Study run_study(const StudyOptions& options, const Runtime& runtime) {
     Findings& findings = study.experiments.emplace_back(file.experiments[i].title, file.experiments[i].plots);
     for (const Variant& variant : variants[i]) {
       const Source source = workshop.order(job_from(variant.repeats.front())).source;
-      note_absence(source, study.notes);
       if (source.name.empty()) continue;
+      note_idle_choices(variant, source, workshop);
       findings.rows.push_back({variant, source});
       hashes.emplace_back();
       for (const Json& settings : variant.repeats) hashes.back().push_back(workshop.order(job_from(settings)).hash);
     }
   }
+  study.notes = workshop.notes();
   study.jobs = workshop.jobs();
   if (study.jobs == 0)
     throw Error(options.file.string(), "none of its trace files was found; give --data the folder that holds them");
@@ -55,7 +56,10 @@ Study run_study(const StudyOptions& options, const Runtime& runtime) {
     for (Row& row : findings.rows) {
       std::vector<Json> results;
       for (const std::string& hash : *own++) results.push_back(workshop.result(hash));
+      std::set<std::size_t> bytes;
+      for (const Json& settings : row.variant.repeats) bytes.insert(job_from(settings).profiling.bytes.front());
       row.figures = average(results, job_from(row.variant.repeats.front()).scoring.likelihood);
+      row.figures["bytes"] = bytes;
     }
   }
   return study;

@@ -40,6 +40,14 @@ std::string traces_cell(const Json& figures, const char* epoch) {
          (fewest == most ? "" : fmt::format(" ({} to {})", shown(fewest), shown(most)));
 }
 
+std::string runs_cell(const Json& figures) {
+  std::string text = to_text(figures["runs"]);
+  if (figures["diverged"] != 0) text += fmt::format(" ({} diverged)", to_text(figures["diverged"]));
+  if (!figures.contains("finding_by_run")) return text;
+  return text + fmt::format(" (leak found in {})",
+                            std::ranges::count(figures["finding_by_run"], Json(finding_names.of(Finding::leaks))));
+}
+
 std::vector<std::string> cells_of(const Row& row) {
   const Json& figures = row.figures;
   const Json kept = figures.value("kept", Json::object());
@@ -50,8 +58,10 @@ std::vector<std::string> cells_of(const Row& row) {
           row.variant.method,
           choices_of(row),
           figures["likelihood"],
-          to_text(figures["runs"]) +
-              (figures["diverged"] == 0 ? "" : fmt::format(" ({} diverged)", to_text(figures["diverged"]))),
+          figures["bytes"].size() == aes::block_bytes
+              ? "all"
+              : fmt::format("{}", fmt::join(figures["bytes"].get<std::vector<int>>(), ",")),
+          runs_cell(figures),
           real("validation_loss"),
           real("kl_divergence"),
           kept.empty() ? "-"
@@ -83,7 +93,7 @@ TextTable csv_of(const Study& study) {
 }  // namespace
 
 TextTable table_of(const Findings& findings) {
-  TextTable table{{"Data", "Method", "Settings", "Likelihood", "Runs", "Validation loss", "KL", "Success",
+  TextTable table{{"Data", "Method", "Settings", "Likelihood", "Bytes", "Runs", "Validation loss", "KL", "Success",
                    "Traces to 90%", "Best epoch on attack traces"}};
   for (const Row& row : findings.rows) table.push_back(cells_of(row));
   for (std::size_t column = table.front().size(); column-- > 1;) {

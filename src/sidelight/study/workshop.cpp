@@ -28,6 +28,10 @@ std::string name_for(const Json& inputs) { return fmt::format("{:016x}", hash_of
 Workshop::Workshop(fs::path folder, fs::path data_folder, const Runtime& runtime)
     : folder_(std::move(folder)), data_folder_(std::move(data_folder)), runtime_(runtime) {}
 
+void Workshop::note(std::string text) {
+  if (std::ranges::count(notes_, text) == 0) notes_.push_back(std::move(text));
+}
+
 Source Workshop::supply(Job& job) {
   TraceInput& input = job.input;
   const std::string wanted = input.file.string();
@@ -37,6 +41,10 @@ Source Workshop::supply(Job& job) {
   }
   // A broken link is a mistake, and not an absence.
   const bool absent = wanted.empty() || fs::symlink_status(input.file).type() == fs::file_type::not_found;
+  if (absent && !wanted.empty() && (job.simulation || job.may_be_absent)) {
+    note(fmt::format("{} was not found, so {}; --data FOLDER says where to look.", wanted,
+                     job.simulation ? "simulated traces stand in for it" : "its jobs were left out"));
+  }
   if (absent && job.simulation) {
     const AesSimulation& simulation = *job.simulation;
     const std::string name =
@@ -45,12 +53,12 @@ Source Workshop::supply(Job& job) {
     input.side_files = {};
     make_folder(input.file.parent_path());
     if (!fs::exists(input.file)) simulate_aes(simulation, input.file, runtime_);
-    return {simulation.device.describe(), wanted, true};
+    return {simulation.device.describe(), true, true};
   }
-  if (absent && job.may_be_absent) return {"", wanted};
+  if (absent && job.may_be_absent) return {};
   if (!simulated_.contains(input.file))
     simulated_[input.file] = !open_traces(input.file, input.side_files).simulation.empty();
-  return {wanted, "", simulated_[input.file]};
+  return {wanted, simulated_[input.file]};
 }
 
 const std::string& Workshop::checksum(const fs::path& file) {
@@ -76,7 +84,9 @@ Workshop::Ticket Workshop::order(Job job) {
   for (const fs::path& file : job.input.paths()) inputs["files"].push_back(checksum(file));
   const std::string hash = name_for(inputs);
   for (const char* harmless : {"training", "byte"}) inputs.erase(harmless);
-  if (!fs::exists(result_path(hash)) && checked_.insert(name_for(inputs)).second) check_job(job);
+  if (checked_.insert(name_for(inputs)).second) {
+    for (std::string& text : check_job(job, runtime_)) note(std::move(text));
+  }
   if (jobs_.emplace(hash, std::move(job)).second) order_.push_back(hash);
   return {hash, std::move(source)};
 }

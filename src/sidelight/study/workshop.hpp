@@ -12,9 +12,10 @@ namespace sidelight::study {
 struct Source {
   // Empty if the traces are optional and absent.
   std::string name;
-  // The file that was asked for and not found.
-  std::string missing;
+
   bool simulated = false;
+  // Whether the study simulated them, and did not read them.
+  bool stands_in = false;
 };
 
 // A study's folder, which keeps simulated traces and the result of each job under a hash of its inputs.
@@ -30,6 +31,10 @@ class Workshop {
   };
   // Finds or simulates the job's traces and checks that it can run, so that a mistake shows before hours are spent.
   Ticket order(Job job);
+
+  // What a reader must know of the traces, each once.
+  const std::vector<std::string>& notes() const { return notes_; }
+  void note(std::string text);
 
   std::size_t jobs() const { return jobs_.size(); }
   // Runs those that have no result yet, and returns how many they were.
@@ -50,6 +55,7 @@ class Workshop {
   std::set<std::string> checked_;
   std::map<std::string, Job> jobs_;
   std::vector<std::string> order_;
+  std::vector<std::string> notes_;
 };
 
 }  // namespace sidelight::study

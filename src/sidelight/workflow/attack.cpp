@@ -35,8 +35,7 @@ ByteResult score_byte(const Predictor& predictor, std::span<const float> log_pro
   // The attack is over; from here on the true key scores it.
   const std::uint8_t key = known.key_varies() ? 0 : known.round_keys().bytes[target.byte];
   result.rank = rank_of(key, totals);
-  const std::vector<std::uint8_t> common = known.common_key_bytes(target.byte);
-  result.shares_key = std::ranges::find_first_of(common, predictor.common_key_bytes) != common.end();
+  result.shares_key = known.shares_key(target.byte, predictor.common_key_bytes);
   result.exercised = known.exercises(target.byte);
   if (evaluation.attack_set.used_in_profiling) return result;
   if (evaluation.model.predictors.size() > 1) ranker.add(by_key_chosen ? by_key : by_label, key);
@@ -81,18 +80,19 @@ Evaluation score(const Model& model, const Screened& screened, const std::string
                  const ScoringOptions& options, const Runtime& runtime) {
   const KnownTraces& known = screened.traces;
   const TraceSet& set = known.traces();
-  const AttackSet attack_set{.file = set.file(),
-                             .first = set.position(0),
-                             .traces = set.size(),
-                             .simulation = simulation,
-                             .shift = mean_shift(model.standardisation, traces.stream(false), runtime),
-                             .left_out = screened.left_out,
-                             .texts_assumed = known.texts_assumed(),
-                             .used_in_profiling = overlaps_profiling(model, known.texts(), traces.stream(false)),
-                             .key_known = known.has_key(),
-                             .key_varies = known.key_varies(),
-                             .key_replaced = known.key_replaced(),
-                             .key_contradicted = known.key_contradicted()};
+  const AttackSet attack_set{
+      .file = set.file(),
+      .first = set.position(0),
+      .traces = set.size(),
+      .simulation = simulation,
+      .shift = mean_shift(model.standardisation, traces.stream(false), runtime),
+      .left_out = screened.left_out,
+      .texts_assumed = known.texts_assumed(),
+      .used_in_profiling = has_any_of(model.provenance.fingerprints, known.texts(), traces.stream(false)),
+      .key_known = known.has_key(),
+      .key_varies = known.key_varies(),
+      .key_replaced = known.key_replaced(),
+      .key_contradicted = known.key_contradicted()};
   Evaluation evaluation{model, options, attack_set};
   CurveMaker curves(set.size(), options.max_traces.value_or(set.size()), options.draws, runtime);
   KeyRanker ranker(set.size(), options.max_traces.value_or(set.size()), options.draws.seed);

@@ -44,14 +44,13 @@ bool continues_profiling(const Model& model, const KnownTraces& known) {
   return fingerprint(known.texts().row(last), traces.read(last, 1, buffer)) == model.provenance.fingerprints.back();
 }
 
-bool overlaps_profiling(const Model& model, const ByteRows& texts, TraceStream& traces) {
-  std::vector<std::uint64_t> known = model.provenance.fingerprints;
-  std::ranges::sort(known);
+bool has_any_of(std::vector<std::uint64_t> fingerprints, const ByteRows& texts, TraceStream& traces) {
+  std::ranges::sort(fingerprints);
   bool found = false;
   traces.in_order([&](const Window& window) {
     for (std::size_t row = 0; row < window.rows.count && !found; ++row) {
-      found =
-          std::ranges::binary_search(known, fingerprint(texts.row(window.positions[row]), window.rows.slice(row, 1)));
+      found = std::ranges::binary_search(fingerprints,
+                                         fingerprint(texts.row(window.positions[row]), window.rows.slice(row, 1)));
     }
   });
   return found;

@@ -14,7 +14,7 @@ void take_fingerprints(const ByteRows& texts, TraceStream& traces, std::vector<s
 // Whether a set starts with the model's profiling traces and has others after them.
 bool continues_profiling(const Model& model, const KnownTraces& known);
 
-// Whether any of the traces has one of the model's fingerprints.
-bool overlaps_profiling(const Model& model, const ByteRows& texts, TraceStream& traces);
+// Whether any of the traces has one of these fingerprints.
+bool has_any_of(std::vector<std::uint64_t> fingerprints, const ByteRows& texts, TraceStream& traces);
 
 }  // namespace sidelight

@@ -171,6 +171,11 @@ std::vector<std::uint8_t> KnownTraces::common_key_bytes(std::size_t byte) const 
   return common;
 }
 
+bool KnownTraces::shares_key(std::size_t byte, std::span<const std::uint8_t> others) const {
+  const std::vector<std::uint8_t> common = common_key_bytes(byte);
+  return std::ranges::find_first_of(common, others) != common.end();
+}
+
 std::optional<bool> KnownTraces::confirms(std::span<const std::uint8_t> cipher_key) const {
   if (pairs_.empty()) return std::nullopt;
   return std::ranges::any_of(pairs_, [&](const TextPair& pair) { return fits(cipher_key, pair); });

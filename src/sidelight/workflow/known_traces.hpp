@@ -62,6 +62,8 @@ class KnownTraces {
   std::size_t key_bytes() const { return key_bytes_; }
   // Values of a byte of the round key that far more traces have than random keys would give.
   std::vector<std::uint8_t> common_key_bytes(std::size_t byte) const;
+  // Whether one of those is among `others`.
+  bool shares_key(std::size_t byte, std::span<const std::uint8_t> others) const;
   // Whether a byte of the text or of the key changes, without which the traces say nothing of it.
   bool exercises(std::size_t byte) const { return texts_.varies(byte) || round_keys_.varies(byte); }
   // Whether the texts were unnamed, and taken for the kind that the leakage model needs.

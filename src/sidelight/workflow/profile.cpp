@@ -14,6 +14,8 @@ namespace {
 
 constexpr std::size_t fewest_samples_to_convolve = 64;
 
+bool is_usual(Leakage leakage) { return leakage == usual_leakage(round_of(leakage)); }
+
 }  // namespace
 
 std::vector<KnownTraces> rounds_for(const KnownTraces& known, const KnownTraces& others,
@@ -48,17 +50,21 @@ std::vector<Trial> Profiler::search() {
   }
   Scouting scouting = lone ? glance(rounds_, options_, runtime_) : scout(frames, rounds_, options_, runtime_);
   if (scouting.frame != nullptr) frame = scouting.frame;
-  const auto enter = [&](Leakage leakage) {
-    const bool convolve =
-        traces.samples() >= fewest_samples_to_convolve && (!contest_ || aligned_ || options_.effort > 1);
-    auto next = std::make_unique<Contest>(*frame, recorded_, known_for(leakage, rounds_), leakage, convolve, options_,
-                                          runtime_);
-    if (!contest_ || next->bits() > 1.1 * contest_->bits()) contest_ = std::move(next);
+  const auto enter = [&](Leakage leakage, Frame& own) {
+    const bool convolve = traces.samples() >= fewest_samples_to_convolve && &own == frame &&
+                          (!contest_ || aligned_ || options_.effort > 1);
+    auto next =
+        std::make_unique<Contest>(own, recorded_, known_for(leakage, rounds_), leakage, convolve, options_, runtime_);
+    // A lead that came to nothing gives way to the usual model.
+    const bool astray = contest_ && contest_->bits() == 0 && !is_usual(contest_->leakage()) && is_usual(leakage);
+    if (!contest_ || astray || next->bits() > 1.1 * contest_->bits()) contest_ = std::move(next);
   };
-  std::ranges::for_each(scouting.finalists, enter);
+  for (const Leakage leakage : scouting.finalists) enter(leakage, *frame);
   for (const Leakage leakage : scouting.reserves) {
-    if (contest_->bits() == 0) enter(leakage);
+    if (contest_->bits() == 0) enter(leakage, *frame);
   }
+  // An alignment may follow a hum, and not the cipher.
+  if (contest_->bits() == 0 && frame != &recorded_) enter(contest_->leakage(), recorded_);
   for (Trial& trial : scouting.trials) {
     if (trial.name == leakage_names.of(contest_->leakage())) trial.fate = Fate::kept;
   }

@@ -33,11 +33,13 @@ T stored_as(double value) {
 }
 
 template <typename T>
-void move_samples(const Alignment& alignment, std::span<const int> shifts, std::span<const T> trace, T* out) {
+void move_samples(const Alignment& alignment, std::span<const int> shifts, float level, std::span<const T> trace,
+                  T* out) {
   for (std::size_t at = 0; at < trace.size(); ++at) {
     const std::size_t from = at + shifts[at / piece];
-    out[at] =
-        from < trace.size() ? trace[from] : stored_as<T>(alignment.reference[at] / alignment.scale + alignment.offset);
+    out[at] = from < trace.size()
+                  ? trace[from]
+                  : stored_as<T>((alignment.reference[at] + level) / alignment.scale + alignment.offset);
   }
 }
 
@@ -70,10 +72,12 @@ void Aligner::add_piece(const float* trace, int first_sample, float* costs) cons
 }
 
 const std::vector<int>& Aligner::shifts_of(const float* trace) {
+  level_ = Eigen::ArrayXf::Map(trace, samples_).mean();
+  centred_ = Eigen::ArrayXf::Map(trace, samples_) - level_;
   if (alignment_.elastic) {
-    find_path(trace);
+    find_path(centred_.data());
   } else {
-    std::ranges::fill(shifts_, whole_shift(trace));
+    std::ranges::fill(shifts_, whole_shift(centred_.data()));
   }
   return shifts_;
 }
@@ -167,7 +171,8 @@ TraceSet align(const Alignment& alignment, const TraceSet& traces, const Runtime
         units.apply(window.rows, {&row, 1}, false, trace.data());
         const std::vector<int>& shifts = aligners[share.index].shifts_of(trace.data());
         window.rows.slice(row, 1).visit([&]<typename T>(std::span<const T> stored) {
-          move_samples(alignment, shifts, stored, reinterpret_cast<T*>(&moved[row * shape.row_bytes()]));
+          move_samples(alignment, shifts, aligners[share.index].level(), stored,
+                       reinterpret_cast<T*>(&moved[row * shape.row_bytes()]));
         });
       }
     });

@@ -16,7 +16,7 @@ struct Alignment {
   bool elastic = false;
   // The largest shift either way.
   std::size_t reach = 0;
-  // What follows is in units of (sample − offset) × scale.
+  // What follows is in units of (sample − offset) × scale, less each trace's own mean.
   double offset = 0;
   double scale = 1;
   std::vector<float> reference{};
@@ -40,6 +40,8 @@ class Aligner {
 
   // For each piece of the reference: how much later the trace has it. The trace is in the alignment's units.
   const std::vector<int>& shifts_of(const float* trace);
+  // The last trace's mean.
+  float level() const { return level_; }
   // Whether the last trace fitted about as well at several shifts.
   bool was_ambiguous() const { return rivals_.size() > 1; }
 
@@ -55,6 +57,8 @@ class Aligner {
   int samples_;
   int reach_;
   int band_;
+  float level_ = 0;
+  Eigen::ArrayXf centred_;
   std::vector<int> shifts_;
   std::vector<int> rivals_;
   std::vector<float> costs_;

@@ -23,6 +23,8 @@ struct Round {
   Matrix residuals;
   std::vector<int> first_shifts;
   double ambiguous_share;
+  // Of the same traces as they were.
+  double variance_left = 1;
 };
 
 class Fitter {
@@ -38,7 +40,7 @@ class Fitter {
               .reference = std::vector<float>(samples)};
     // The mean of misaligned traces is blurred, so the first reference is the trace most like it.
     const Matrix some = next_batch(traces_for_mean);
-    const Eigen::VectorXf distances = (some.rowwise() - some.colwise().mean()).rowwise().squaredNorm();
+    const Eigen::VectorXf distances = (some.rowwise() - some.colwise().mean().eval()).rowwise().squaredNorm();
     std::ranges::copy(some.row(std::ranges::min_element(distances) - distances.begin()), start_.reference.begin());
     start_.noise = distances.mean() / samples;
   }
@@ -55,21 +57,21 @@ class Fitter {
     const Round last = improve(whole, traces_for_mean);
     const auto [least, most] = std::ranges::minmax(last.first_shifts);
     // Noise too looks a little more alike once it is aligned, and more so in short traces.
-    const bool whole_helps = least != most && whole.noise < (0.95 - 12 / samples) * start_.noise;
+    const bool whole_helps = least != most && last.variance_left < 0.95 - 12 / samples;
 
     Alignment elastic = start_;
     elastic.elastic = true;
     elastic.noise = whole.noise / 2;
     for (int round = 0; round < 5 && samples >= fewest_for_elastic; ++round) {
-      improve(elastic, traces_for_mean);
-      if (round > 0 && elastic.noise > 0.7 * std::min(whole.noise, start_.noise)) break;
-      if (round == 4) return FittedAlignment{elastic, elastic.noise / start_.noise};
+      const double left = improve(elastic, traces_for_mean).variance_left;
+      if (round > 0 && left > 0.7 * std::min(last.variance_left, 1.0)) break;
+      if (round == 4) return FittedAlignment{elastic, left};
     }
     if (!whole_helps) return std::nullopt;
     for (int round = 0; round < 8 && last.ambiguous_share > 0.2; ++round)
       learn_patterns(whole, improve(whole, traces_for_patterns));
     if (whole.patterns.size() == 0) improve(whole, 5 * traces_for_mean);
-    return FittedAlignment{whole, whole.noise / start_.noise};
+    return FittedAlignment{whole, last.variance_left};
   }
 
  private:
@@ -81,7 +83,8 @@ class Fitter {
     for (std::size_t i = 0; i < count; ++i)
       indexes[i] = i * traces_.size() / count + rounds_ % (traces_.size() / count);
     runtime_.progress("Checking the alignment", rounds_++, 20);
-    return standard_rows(traces_.select(indexes), start_.units(), runtime_);
+    const Matrix batch = standard_rows(traces_.select(indexes), start_.units(), runtime_);
+    return batch.colwise() - batch.rowwise().mean().eval();
   }
 
   // Aligns a batch, and makes its mean the reference.
@@ -116,7 +119,9 @@ class Fitter {
     const Eigen::RowVectorXf mean = round.residuals.colwise().sum().cwiseQuotient(covered.colwise().sum().cwiseMax(1));
     round.residuals = (round.residuals.rowwise() - mean).cwiseProduct(covered);
     alignment.reference.assign(mean.begin(), mean.end());
-    alignment.noise = std::max(round.residuals.squaredNorm() / covered.sum(), 1e-6F);
+    alignment.noise = std::max(round.residuals.squaredNorm() / covered.sum(), 1e-9F);
+    round.variance_left =
+        alignment.noise / ((batch.rowwise() - batch.colwise().mean().eval()).squaredNorm() / batch.size());
     return round;
   }
 
@@ -146,7 +151,7 @@ class Fitter {
 
   const TraceSet& traces_;
   const Runtime& runtime_;
-  // Its noise is that of the traces as they are.
+
   Alignment start_;
   std::size_t rounds_ = 0;
 };

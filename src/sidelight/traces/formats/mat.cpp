@@ -1,6 +1,7 @@
 #include "sidelight/traces/formats/mat.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <matio.h>
 
 #include <algorithm>
@@ -81,21 +82,24 @@ struct Variable {
   }
 };
 
-std::vector<Variable> list_variables(const std::string& file) {
+// Those that are not matrices of real numbers go, by name, to `others`.
+std::vector<Variable> list_variables(const std::string& file, std::vector<std::string>& others) {
   const Archive archive = open_archive(file);
   std::vector<Variable> variables;
   while (const Entry entry{Mat_VarReadNextInfo(archive.get()), &Mat_VarFree}) {
     const std::optional<NumberType> type = type_of(*entry);
     if (type && entry->name != nullptr && entry->rank == 2 && entry->dims[0] > 0 && entry->dims[1] > 0) {
       variables.push_back({file, entry->name, entry->dims[0], entry->dims[1], *type});
+    } else if (entry->name != nullptr) {
+      others.emplace_back(entry->name);
     }
   }
   if (!logged_fault.empty()) fail_damaged(file);
   return variables;
 }
 
-bool traces_are_columns(const Variable& traces, std::span<const Variable> others) {
-  for (const Variable& other : others) {
+bool traces_are_columns(const Variable& traces, std::span<const Variable> all) {
+  for (const Variable& other : all) {
     const std::string name = standard_name(other.name);
     if (name != "plaintext" && name != "ciphertext") continue;
     const bool text_by_column = other.rows == 16 && other.columns != 16;
@@ -108,13 +112,21 @@ bool traces_are_columns(const Variable& traces, std::span<const Variable> others
 }  // namespace
 
 TraceFile open_mat(const std::filesystem::path& path) {
-  std::vector<Variable> variables = list_variables(path.string());
+  std::vector<std::string> others;
+  std::vector<Variable> variables = list_variables(path.string(), others);
   const auto claim = [&](const Variable& variable) -> std::size_t {
-    return standard_name(variable.name) == "traces" || variables.size() == 1 ? variable.rows * variable.columns : 0;
+    const std::string name = standard_name(variable.name);
+    const bool alone = variables.size() == 1 && name != "plaintext" && name != "ciphertext" && name != "key" &&
+                       std::ranges::count(others, "traces", standard_name) == 0;
+    return name == "traces" || alone ? variable.rows * variable.columns : 0;
   };
   const auto traces = std::ranges::max_element(variables, {}, claim);
   if (traces == variables.end() || claim(*traces) == 0) {
-    throw Error(path.string(), "has no matrix named 'traces'; save the traces under that name");
+    throw Error(
+        path.string(),
+        fmt::format("has no real, two-dimensional matrix named 'traces'{}; save one under that name, outside any "
+                    "struct or cell",
+                    others.empty() ? "" : fmt::format(" (these are of other kinds: {})", fmt::join(others, ", "))));
   }
   const bool by_column = traces_are_columns(*traces, variables);
   TraceSet set(path.string(), traces->table(by_column));
@@ -127,6 +139,7 @@ TraceFile open_mat(const std::filesystem::path& path) {
         lone_key ? other.columns == 1 : other.columns == set.size() && (by_column || !either_way);
     set.add_field(other.name, {other.table(own_by_column), path.string()});
   }
+  for (const std::string& name : others) set.add_field(name, {nullptr, path.string()});
   return {"MAT", std::move(set)};
 }
 

@@ -28,11 +28,6 @@ std::vector<Basis> bases_for(Recipe recipe, Leakage leakage, const Features& fea
   return useful ? std::vector{Basis::classes} : std::vector<Basis>();
 }
 
-void append_rows(Matrix& to, const Matrix& rows) {
-  to.conservativeResize(to.rows() + rows.rows(), rows.cols());
-  to.bottomRows(rows.rows()) = rows;
-}
-
 double loss_of_guessing(const nn::Task& task) {
   const EffectivePrior prior = EffectivePrior::of(task.training_labels, task.natural_prior.size());
   double loss = 0;
@@ -77,6 +72,7 @@ void Academy::train(Recipe recipe, std::vector<Order> orders) {  // NOLINT(misc-
   if (orders.empty()) return;
   if (is_template(recipe)) {
     fit_templates_on(frame_.samples(), recipe, orders);
+    if (frame_.quieted() != nullptr) fit_templates_on(*frame_.quieted(), recipe, orders);
     return fit_templates_on(frame_.components(), recipe, orders);
   }
   const Syllabus syllabus = syllabus_for(recipe);
@@ -175,12 +171,14 @@ std::vector<Matrix> Academy::directions_for(std::span<const Order> orders) {
 }
 
 std::vector<Matrix> Academy::pairs_for(std::span<const Order> orders) {
-  Features& samples = frame_.samples();
+  Features* quieted = frame_.quieted();
+  Features& samples = quieted != nullptr && quieted->variance_left() < 0.2 ? *quieted : frame_.samples();
   std::vector<Matrix> all;
   for (const auto& chosen :
        find_pairs(samples, encryptions_of(known_), hypotheses_of(orders, coarse(leakage_)), runtime_)) {
     Matrix& picks = all.emplace_back(Matrix::Zero(chosen.size(), samples.width()));
     for (std::size_t i = 0; i < chosen.size(); ++i) picks(i, chosen[i]) = 1;
+    if (!chosen.empty()) picks = samples.on_samples(picks);
   }
   return all;
 }

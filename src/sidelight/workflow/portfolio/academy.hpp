@@ -10,7 +10,7 @@
 
 namespace sidelight {
 
-// The ways to make a candidate, cheapest first. docs/methods.md describes them.
+// The ways to make a candidate, cheapest first. docs/search.md describes them.
 enum class Recipe { regression, pooled, directions, pairs, components, dense, wide, convolution, given };
 
 inline constexpr auto recipe_names = make_names<Recipe>("candidate", {{"regression template", Recipe::regression},

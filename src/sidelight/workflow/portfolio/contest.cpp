@@ -205,13 +205,16 @@ void Contest::set_aside_text_learners() {
 }
 
 double Contest::bits() const {
-  double sum = 0;
+  Strength clear;
+  Strength all;
   for (const Entry& entry : entries_) {
-    const bool counts =
-        entry.strength.significance > beyond_chance && !entry.learn_text.contains(entry.seated.begin()->first);
-    sum += counts ? entry.strength.bits : 0;
+    if (entry.learn_text.contains(entry.seated.begin()->first)) continue;
+    if (entry.strength.significance > beyond_chance) clear.bits += entry.strength.bits;
+    // Being the best of many gives a byte about 2 by chance.
+    all = {all.bits + entry.strength.bits, all.significance + entry.strength.significance - 2};
   }
-  return sum;
+  return all.significance / std::sqrt(entries_.size()) > beyond_chance - 2 ? std::max(all.bits, clear.bits)
+                                                                           : clear.bits;
 }
 
 Predictor Contest::predictor_of(const Entry& entry, std::uint8_t offset) const {

@@ -28,7 +28,7 @@ class Contest {
 
   Leakage leakage() const { return leakage_; }
   const KnownTraces& known() const { return known_; }
-  // Over the bytes in which the choice finds something beyond chance.
+  // Summed over the bytes; zero unless it is beyond chance.
   double bits() const;
   std::vector<Predictor> predictors() const;
 

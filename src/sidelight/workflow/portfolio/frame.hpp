@@ -16,10 +16,16 @@ class Frame {
   bool aligned() const { return aligned_; }
   Features& samples() { return samples_; }
   Features& components() { return components_ ? *components_ : components_.emplace(samples_.components(128, seed_)); }
+  // Null if the samples need no quieting.
+  Features* quieted() {
+    if (!quieted_) quieted_.emplace(samples_.quieted(components()));
+    return *quieted_ ? &**quieted_ : nullptr;
+  }
 
  private:
   Features samples_;
   std::optional<Features> components_;
+  std::optional<std::optional<Features>> quieted_;
   bool aligned_;
   std::uint64_t seed_;
 };

@@ -18,7 +18,12 @@ constexpr double strong_bits = 0.2;
 // Beside a leak this weak, the usual model gets the whole portfolio too.
 constexpr double weak_bits = 0.05;
 
-enum class Probe { samples, components, curvature };
+enum class Probe { samples, quieted, components, curvature };
+
+Features& features_for(Probe probe, Frame& frame) {
+  if (probe == Probe::samples) return frame.samples();
+  return probe == Probe::quieted ? *frame.quieted() : frame.components();
+}
 
 // What one probe found for one leakage model.
 struct Lead {
@@ -119,7 +124,7 @@ class Scout {
                              found.begin(), &Curvature::strength);
       return found;
     }
-    Features& features = probe == Probe::samples ? frame.samples() : frame.components();
+    Features& features = features_for(probe, frame);
     std::vector<TemplateRequest> requests;
     requests.reserve(hypotheses.size());
     for (const Hypothesis& hypothesis : hypotheses) {
@@ -192,6 +197,7 @@ Scouting scout(std::span<Frame* const> frames, std::span<const KnownTraces> roun
   Scout scout(rounds, options, runtime);
   for (Frame* frame : frames) {
     scout.look(*frame, Probe::samples);
+    if (frame->quieted() != nullptr) scout.look(*frame, Probe::quieted);
     scout.look(*frame, Probe::components);
   }
   if (options.effort > 1 || (options.effort == 1 && !scout.found_strong_leak())) {
