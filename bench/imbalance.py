@@ -60,11 +60,11 @@ def time_losses(folder: Path) -> None:
     print_row("Step, against cross entropy", "Cross entropy", *(f"`{loss}`" for loss in losses), heading=True)
     traces = folder / "losses.ets"
     for network, leakage, samples, epochs in (
-        ("ascad", "sbox-hw", 700, 100),
-        ("ascad", "sbox-id", 700, 50),
-        ("aes-rd", "sbox-hw", 3500, 1),
+        ("ascad", "sbox-hw", 700, 400),
+        ("ascad", "sbox-id", 700, 200),
+        ("aes-rd", "sbox-hw", 3500, 5),
     ):
-        sidelight("simulate", "aes", "--byte", 2, "--traces", 50_000, "--samples", samples, "--out", traces)
+        sidelight("simulate", "aes", "--byte", 2, "--traces", 10_000, "--samples", samples, "--out", traces)
         command = (
             "profile",
             traces,
@@ -74,17 +74,19 @@ def time_losses(folder: Path) -> None:
             network,
             "--leakage",
             leakage,
-            "--epochs",
-            epochs,
             "--out",
             folder / "model.h5",
         )
         rounds = [
-            [sidelight(*command, "--loss", loss).seconds for loss in ("cross-entropy", *losses)] for _ in range(5)
+            [
+                [sidelight(*command, "--loss", loss, "--epochs", count).seconds for count in (1, epochs + 1)]
+                for loss in ("cross-entropy", *losses)
+            ]
+            for _ in range(5)
         ]
-        plain, *others = np.min(rounds, 0)
+        plain, *others = np.diff(np.min(rounds, 0))[:, 0]
         print_row(
-            f"`{network}`, `{leakage}`", duration(plain / epochs / 900), *(f"{other / plain:.2f}" for other in others)
+            f"`{network}`, `{leakage}`", duration(plain / epochs / 180), *(f"{other / plain:.2f}" for other in others)
         )
 
 

@@ -2,60 +2,82 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
+#include "sidelight/core/buffer.hpp"
 #include "sidelight/core/parallel.hpp"
 #include "sidelight/core/random.hpp"
+#include "sidelight/nn/cpu/kernels/product.hpp"
 #include "sidelight/numeric/matrix.hpp"
 
 namespace sidelight::nn {
 namespace {
 
 constexpr std::size_t neighbours = 5;
-using Nearest = std::array<std::uint32_t, neighbours>;
+// Rows are compared with a tile of others at a time, so that both stay in the cache.
+constexpr std::size_t tile_rows = 64;
+constexpr std::size_t block_rows = 96;
 
-// Nearest first. Where there are too few others, the row itself fills the list.
-Nearest nearest_to(std::uint32_t own, const float* products, const Eigen::VectorXf& half_squares) {
-  Nearest nearest;
-  nearest.fill(own);
-  std::array<float, neighbours> distances;
-  distances.fill(HUGE_VALF);
-  for (std::uint32_t other = 0; other < half_squares.size(); ++other) {
-    // Half the squared distance, less a constant.
-    const float distance = half_squares[other] - products[other];
-    if (distance >= distances.back() || other == own) continue;
-    std::size_t place = neighbours - 1;
-    for (; place > 0 && distance < distances[place - 1]; --place) {
-      distances[place] = distances[place - 1];
-      nearest[place] = nearest[place - 1];
+// The nearest so far, nearest first.
+struct Nearest {
+  std::array<std::uint32_t, neighbours> members{};
+  std::array<float, neighbours> closeness{-HUGE_VALF, -HUGE_VALF, -HUGE_VALF, -HUGE_VALF, -HUGE_VALF};
+
+  void offer(std::span<const float> offered, std::uint32_t first_member, std::uint32_t own) {
+    if (Eigen::ArrayXf::Map(offered.data(), std::ssize(offered)).maxCoeff() <= closeness.back()) return;
+    for (std::uint32_t i = 0; i < offered.size(); ++i) {
+      if (offered[i] <= closeness.back() || first_member + i == own) continue;
+      std::size_t place = neighbours - 1;
+      for (; place > 0 && offered[i] > closeness[place - 1]; --place) {
+        closeness[place] = closeness[place - 1];
+        members[place] = members[place - 1];
+      }
+      closeness[place] = offered[i];
+      members[place] = first_member + i;
     }
-    distances[place] = distance;
-    nearest[place] = other;
   }
-  return nearest;
-}
+};
 
-// Among the members of one class, for those that are wanted: a large class lends only some of its rows.
+// Among the members of one class, for those that are wanted: a large class lends only some of its rows. The closeness
+// of b to a is a·b − b·b / 2, which is half their squared distance with the sign turned, plus a constant.
 std::vector<Nearest> find_neighbours(const Inputs& inputs, std::span<const std::uint32_t> members,
                                      std::vector<std::uint32_t> wanted, const Runtime& runtime) {
   std::ranges::sort(wanted);
   wanted.erase(std::ranges::unique(wanted).begin(), wanted.end());
-  Matrix all(members.size(), inputs.rows.width);
-  Eigen::VectorXf half_squares(members.size());
-  parallel_shares(runtime.threads, members.size(), [&](Share share) {
-    gather(inputs, {members.subspan(share.first, share.size())}, false, all.row(share.first).data());
-    half_squares.segment(share.first, share.size()) =
-        all.middleRows(share.first, share.size()).rowwise().squaredNorm() / 2;
+  const std::size_t width = inputs.rows.width;
+  const std::size_t tiles = divide_up(members.size(), tile_rows);
+  // Each is [sample][member], and ends with a row of the − b·b / 2.
+  const Buffer<float> packed(tiles * (width + 1) * tile_rows);
+  const auto tile_at = [&](std::size_t tile) {
+    return Matrix::Map(&packed[tile * (width + 1) * tile_rows], width + 1, tile_rows);
+  };
+  const auto members_in = [&](std::size_t tile) { return std::min(tile_rows, members.size() - tile * tile_rows); };
+  parallel_for(runtime.threads, tiles, [&](std::size_t tile) {
+    Matrix own(members_in(tile), width);
+    gather(inputs, {members.subspan(tile * tile_rows, own.rows())}, false, own.data());
+    tile_at(tile).topLeftCorner(width, own.rows()) = own.transpose();
+    tile_at(tile).row(width).head(own.rows()) = own.rowwise().squaredNorm() / -2;
   });
   std::vector<Nearest> nearest(members.size());
-  const std::size_t block_rows = std::clamp<std::size_t>(4'000'000 / members.size(), 64, 512);
-  const std::size_t blocks = divide_up(wanted.size(), block_rows * runtime.threads) * runtime.threads;
-  parallel_for(runtime.threads, std::min(blocks, wanted.size()), [&](std::size_t block) {
+  parallel_for(runtime.threads, divide_up(wanted.size(), block_rows), [&](std::size_t block) {
     runtime.throw_if_cancelled();
-    const Share share = share_of(block, std::min(blocks, wanted.size()), wanted.size());
-    const std::span own = std::span(wanted).subspan(share.first, share.size());
-    const Matrix products = product(all(own, Eigen::placeholders::all), all, Transpose::second, 1);
+    const std::span own =
+        std::span(wanted).subspan(block * block_rows, std::min(block_rows, wanted.size() - block * block_rows));
+    Matrix rows(own.size(), width);
     for (std::size_t i = 0; i < own.size(); ++i)
-      nearest[own[i]] = nearest_to(own[i], products.row(i).data(), half_squares);
+      gather(inputs, {members.subspan(own[i], 1)}, false, rows.row(i).data());
+    Matrix closeness(own.size(), tile_rows);
+    for (std::size_t tile = 0; tile < tiles; ++tile) {
+      cpu::multiply(cpu::Product{own.size(),
+                                 width,
+                                 tile_rows,
+                                 {rows.data(), width},
+                                 tile_at(tile).data(),
+                                 closeness.data(),
+                                 tile_at(tile).row(width).data()});
+      for (std::size_t i = 0; i < own.size(); ++i)
+        nearest[own[i]].offer({closeness.row(i).data(), members_in(tile)}, tile * tile_rows, own[i]);
+    }
   });
   return nearest;
 }
@@ -80,7 +102,8 @@ ExampleList smote(const Inputs& inputs, std::span<const std::uint8_t> labels, st
     std::ranges::generate(bases, [&] { return random.below(members.size()); });
     const std::vector<Nearest> nearest = find_neighbours(inputs, members, bases, runtime);
     for (const std::uint32_t base : bases) {
-      const std::uint32_t partner = nearest[base][random.below(std::min(neighbours, members.size() - 1))];
+      // A lone member is its own partner.
+      const std::uint32_t partner = nearest[base].members[random.below(std::min(neighbours, members.size() - 1))];
       list.rows.push_back(members[base]);
       list.labels.push_back(label);
       list.blends.push_back({members[partner], static_cast<float>(random.uniform())});

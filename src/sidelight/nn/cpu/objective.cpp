@@ -1,11 +1,8 @@
 #include "sidelight/nn/cpu/objective.hpp"
 
-#include <Eigen/Core>
-#include <algorithm>
 #include <utility>
 
 #include "sidelight/core/random.hpp"
-#include "sidelight/nn/cpu/kernels/softmax.hpp"
 
 namespace sidelight::nn::cpu {
 
@@ -15,36 +12,21 @@ Objective::Objective(Loss loss, std::size_t classes, std::vector<float> class_we
 }
 
 double Objective::operator()(const float* logits, std::span<const std::uint8_t> labels, float* gradient) {
-  if (is_cer(loss_)) return cross_entropy_ratio(logits, labels, gradient);
-  return (loss_ == Loss::ranking ? ranking_loss : cross_entropy)(logits, labels, class_weights_, gradient);
+  if (loss_ == Loss::ranking) return ranking_loss(logits, labels, class_weights_, gradient);
+  const double plain = cross_entropy(logits, labels, class_weights_, gradient);
+  return is_cer(loss_) ? cross_entropy_ratio(logits, labels, classes_, shuffled(labels), plain, gradient) : plain;
 }
 
-// The two cross entropies share each row's normaliser, so they differ by a term that is linear in the logits.
-double Objective::cross_entropy_ratio(const float* logits, std::span<const std::uint8_t> labels, float* gradient) {
-  const double rows = labels.size();
-  const double of_true = cross_entropy(logits, labels, class_weights_, gradient) / rows;
-  fill_surplus(labels);
-  const Eigen::Map<const Eigen::VectorXf> surplus(surplus_.data(), std::ssize(surplus_));
-  const double linear = surplus.dot(Eigen::Map<const Eigen::VectorXf>(logits, surplus.size())) / rows;
-  // Zero only for a batch of one class that is predicted perfectly.
-  const double of_shuffled = std::max(of_true - linear, 1e-6);
-  const double ratio = of_true / of_shuffled;
-  Eigen::Map<Eigen::VectorXf> slope(gradient, surplus.size());
-  slope =
-      static_cast<float>((1 - ratio) / of_shuffled) * slope + static_cast<float>(ratio / of_shuffled / rows) * surplus;
-  return ratio * rows;
-}
-
-void Objective::fill_surplus(std::span<const std::uint8_t> labels) {
-  surplus_.assign(labels.size() * classes_, 0);
-  float* surplus = surplus_.data();
-  if (loss_ == Loss::cer) {
-    for (const std::uint8_t label : labels) surplus[label] += 1.0F / labels.size();
-    for (std::size_t row = 1; row < labels.size(); ++row) std::copy_n(surplus, classes_, surplus + row * classes_);
+ShuffledLabels Objective::shuffled(std::span<const std::uint8_t> labels) {
+  const std::size_t stride = loss_ == Loss::cer ? 0 : classes_;
+  shares_.assign(stride == 0 ? classes_ : labels.size() * stride, 0);
+  float* shares = shares_.data();
+  if (stride == 0) {
+    for (const std::uint8_t label : labels) shares[label] += 1.0F / labels.size();
   } else {
-    for (const Move& move : shuffles_of(labels.size())) surplus[move.to * classes_ + labels[move.from]] += move.share;
+    for (const Move& move : shuffles_of(labels.size())) shares[move.to * stride + labels[move.from]] += move.share;
   }
-  for (std::size_t row = 0; row < labels.size(); ++row) surplus[row * classes_ + labels[row]] -= 1;
+  return {shares, stride};
 }
 
 // A batch comes in random order, so the same shuffles are as good as fresh ones for every batch of its size.

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "sidelight/nn/cpu/kernels/softmax.hpp"
 #include "sidelight/nn/loss.hpp"
 
 namespace sidelight::nn::cpu {
@@ -26,16 +27,14 @@ class Objective {
     float share;
   };
 
-  double cross_entropy_ratio(const float* logits, std::span<const std::uint8_t> labels, float* gradient);
-  void fill_surplus(std::span<const std::uint8_t> labels);
+  ShuffledLabels shuffled(std::span<const std::uint8_t> labels);
   const std::vector<Move>& shuffles_of(std::size_t rows);
 
   Loss loss_;
   std::size_t classes_;
   std::vector<float> class_weights_;
   std::uint64_t seed_;
-  // [row][class]: how much more often the class is the row's label under shuffling than in truth.
-  std::vector<float> surplus_;
+  std::vector<float> shares_;
   std::map<std::size_t, std::vector<Move>> shuffles_;
 };
 

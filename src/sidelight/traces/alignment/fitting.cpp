@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t longest_reach = 600;
 constexpr std::size_t fewest_samples = 32;
 constexpr std::size_t fewest_for_elastic = 128;
-constexpr std::size_t traces_for_mean = 200;
+
 constexpr std::size_t traces_for_patterns = 5000;
 constexpr std::size_t most_values = 8'000'000;
 constexpr std::size_t pattern_count = 16;
@@ -30,7 +30,9 @@ struct Round {
 class Fitter {
  public:
   Fitter(const TraceSet& traces, const Standardisation& standardisation, const Runtime& runtime)
-      : traces_(traces), runtime_(runtime) {
+      : traces_(traces),
+        runtime_(runtime),
+        traces_for_mean_(std::clamp<std::size_t>(1'000'000 / traces.samples(), 50, 200)) {
     const std::size_t samples = traces.samples();
     double variance = 0;
     for (const double scale : standardisation.scale()) variance += scale > 0 ? 1 / (scale * scale) / samples : 0;
@@ -39,7 +41,7 @@ class Fitter {
               .scale = 1 / std::sqrt(variance),
               .reference = std::vector<float>(samples)};
     // The mean of misaligned traces is blurred, so the first reference is the trace most like it.
-    const Matrix some = next_batch(traces_for_mean);
+    const Matrix some = next_batch(traces_for_mean_);
     const Eigen::VectorXf distances = (some.rowwise() - some.colwise().mean().eval()).rowwise().squaredNorm();
     std::ranges::copy(some.row(std::ranges::min_element(distances) - distances.begin()), start_.reference.begin());
     start_.noise = distances.mean() / samples;
@@ -49,12 +51,12 @@ class Fitter {
     const double samples = traces_.samples();
     if (start_.noise == 0) return std::nullopt;
     Alignment whole = start_;
-    improve(whole, traces_for_mean);
+    improve(whole, traces_for_mean_);
     // Until the shifts are known, small ones are preferred: by 5 nats for each 28th of the trace.
     for (std::size_t place = 0; place <= 2 * whole.reach; ++place)
       whole.log_prior.push_back(-140 * std::abs(1.0 * place - whole.reach) / samples);
-    improve(whole, traces_for_mean);
-    const Round last = improve(whole, traces_for_mean);
+    improve(whole, traces_for_mean_);
+    const Round last = improve(whole, traces_for_mean_);
     const auto [least, most] = std::ranges::minmax(last.first_shifts);
     // Noise too looks a little more alike once it is aligned, and more so in short traces.
     const bool whole_helps = least != most && last.variance_left < 0.95 - 12 / samples;
@@ -63,14 +65,14 @@ class Fitter {
     elastic.elastic = true;
     elastic.noise = whole.noise / 2;
     for (int round = 0; round < 5 && samples >= fewest_for_elastic; ++round) {
-      const double left = improve(elastic, traces_for_mean).variance_left;
+      const double left = improve(elastic, traces_for_mean_).variance_left;
       if (round > 0 && left > 0.7 * std::min(last.variance_left, 1.0)) break;
       if (round == 4) return FittedAlignment{elastic, left};
     }
     if (!whole_helps) return std::nullopt;
     for (int round = 0; round < 8 && last.ambiguous_share > 0.2; ++round)
       learn_patterns(whole, improve(whole, traces_for_patterns));
-    if (whole.patterns.size() == 0) improve(whole, 5 * traces_for_mean);
+    if (whole.patterns.size() == 0) improve(whole, 5 * traces_for_mean_);
     return FittedAlignment{whole, last.variance_left};
   }
 
@@ -151,6 +153,7 @@ class Fitter {
 
   const TraceSet& traces_;
   const Runtime& runtime_;
+  std::size_t traces_for_mean_;
 
   Alignment start_;
   std::size_t rounds_ = 0;

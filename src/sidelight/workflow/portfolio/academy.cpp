@@ -143,12 +143,13 @@ Academy::Syllabus Academy::syllabus_for(Recipe recipe) const {
   }
   // The `aes-rd` network at 3,500 samples, and in proportion below that.
   const std::size_t window = std::clamp<std::size_t>(recorded_.samples().width() / 70, 4, 50);
-  const std::size_t epochs_in_1500_steps =
-      std::clamp<std::size_t>(1500 * options_.training.batch_size / known_.traces().size(), 2, 12);
+  const std::size_t steps_on_trial = 1500 * 3500 / std::max<std::size_t>(recorded_.samples().width(), 3500);
+  const std::size_t epochs_on_trial =
+      std::clamp<std::size_t>(steps_on_trial * options_.training.batch_size / known_.traces().size(), 2, 12);
   Syllabus own = syllabus(fmt::format("avgpool(2) conv(16,{0}) selu batchnorm avgpool({0}) conv(32,3) selu batchnorm "
                                       "avgpool(7) dense(10) selu dense(10) selu",
                                       window),
-                          coarse(leakage_), 1, epochs_in_1500_steps);
+                          coarse(leakage_), 1, epochs_on_trial);
   own.training.epochs = std::min(own.training.epochs, 30 * effort);
   own.training.patience += 2 * effort;
   own.training.most_shift = 2 * window;

@@ -14,6 +14,8 @@ namespace {
 constexpr double beyond_chance = 5;
 // Beside this much, a search for faint pairs of samples has nothing to add.
 constexpr double strong_bits = 0.2;
+// About 25 traces then give a byte.
+constexpr double ample_bits = 0.5;
 constexpr std::size_t wrong_keys_to_choose = 4;
 constexpr double least_weight = 0.05;
 // With fewer, the validation traces could not tell a good network from a lucky one.
@@ -97,6 +99,7 @@ void Contest::try_recipe(Recipe recipe, std::span<Entry* const> entries) {
 void Contest::try_convolution() {
   std::vector<Entry*> all = all_entries();
   std::ranges::stable_sort(all, {}, [&](const Entry* entry) { return bits_to_beat(*entry); });
+  if (options_.effort == 1 && bits_to_beat(*all.front()) > ample_bits) return;
   if (all.size() > 2 && options_.effort == 1 && bits_to_beat(*all.back()) > 0) {
     const std::array scouts{all.front(), all.back()};
     try_recipe(Recipe::convolution, scouts);

@@ -90,6 +90,37 @@ double cross_entropy_rows(const float* logits, std::span<const std::uint8_t> lab
   return total;
 }
 
+// The two cross entropies share each row's normaliser, so they differ by a term that is linear in the logits.
+double cross_entropy_ratio_rows(const float* logits, std::span<const std::uint8_t> labels, std::size_t classes,
+                                ShuffledLabels shuffled, double cross_entropy, float* gradient) {
+  const double rows = labels.size();
+  double of_shuffled = cross_entropy;
+  Vector expected = all(0);
+  for (std::size_t row = 0; row < labels.size(); ++row) {
+    const float* own = logits + row * classes;
+    Vector sum = all(0);
+    for_each_part(classes, [&](auto part) HWY_ATTR {
+      sum = hn::MulAdd(part.load(shuffled.shares + row * shuffled.stride), part.load(own), sum);
+    });
+    expected = hn::Add(expected, sum);
+    of_shuffled += own[labels[row]];
+  }
+  // Zero only for a batch of one class that is predicted perfectly.
+  of_shuffled = std::max((of_shuffled - hn::ReduceSum(floats, expected)) / rows, 1e-6);
+  const double ratio = cross_entropy / rows / of_shuffled;
+  const Vector kept = all((1 - ratio) / of_shuffled);
+  const Vector added = all(ratio / of_shuffled / rows);
+  for (std::size_t row = 0; row < labels.size(); ++row) {
+    float* own = gradient + row * classes;
+    for_each_part(classes, [&](auto part) HWY_ATTR {
+      const Vector share = part.load(shuffled.shares + row * shuffled.stride);
+      const Vector surplus = hn::MaskedSubOr(share, hn::Eq(hn::Iota(floats, part.at), all(labels[row])), share, all(1));
+      part.store(hn::MulAdd(surplus, added, hn::Mul(part.load(own), kept)), own);
+    });
+  }
+  return ratio * rows;
+}
+
 double ranking_loss_rows(const float* logits, std::span<const std::uint8_t> labels,
                          std::span<const float> class_weights, float* gradient) {
   const std::size_t classes = class_weights.size();
@@ -128,6 +159,7 @@ namespace sidelight::nn::cpu {
 
 HWY_EXPORT(log_softmax_rows);
 HWY_EXPORT(cross_entropy_rows);
+HWY_EXPORT(cross_entropy_ratio_rows);
 HWY_EXPORT(ranking_loss_rows);
 
 void log_softmax(const float* logits, std::size_t rows, std::size_t classes, float* out) {
@@ -137,6 +169,11 @@ void log_softmax(const float* logits, std::size_t rows, std::size_t classes, flo
 double cross_entropy(const float* logits, std::span<const std::uint8_t> labels, std::span<const float> class_weights,
                      float* gradient) {
   return HWY_DYNAMIC_DISPATCH(cross_entropy_rows)(logits, labels, class_weights, gradient);
+}
+
+double cross_entropy_ratio(const float* logits, std::span<const std::uint8_t> labels, std::size_t classes,
+                           ShuffledLabels shuffled, double cross_entropy, float* gradient) {
+  return HWY_DYNAMIC_DISPATCH(cross_entropy_ratio_rows)(logits, labels, classes, shuffled, cross_entropy, gradient);
 }
 
 double ranking_loss(const float* logits, std::span<const std::uint8_t> labels, std::span<const float> class_weights,
