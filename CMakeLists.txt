@@ -31,6 +31,7 @@ find_path(BOOST_INCLUDE_DIR boost/math/distributions.hpp REQUIRED)
 
 add_subdirectory(src/sidelight)
 add_subdirectory(cli)
+add_subdirectory(board)
 add_subdirectory(bench)
 if(SIDELIGHT_TESTS)
   enable_testing()

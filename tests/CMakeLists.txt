@@ -1,6 +1,7 @@
 find_package(GTest REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/tests/hardware/[^/]*$")
 add_executable(unit-tests ${sources})
 target_include_directories(unit-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(unit-tests PRIVATE sidelight GTest::gtest)
@@ -9,3 +10,5 @@ target_link_libraries(unit-tests PRIVATE sidelight GTest::gtest)
 foreach(kernels avx512 avx2 portable)
   add_test(NAME unit-${kernels} COMMAND unit-tests --gtest_brief=1 ${kernels})
 endforeach()
+
+add_subdirectory(hardware)

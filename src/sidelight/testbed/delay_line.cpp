@@ -9,17 +9,12 @@
 namespace sidelight::testbed {
 namespace {
 
-// Times are in picoseconds, and are those of a Zynq 7045.
 constexpr std::size_t sensors = 8;
 constexpr std::size_t taps = 32;
-constexpr double sampling_period = 7000;
-constexpr double carry_delay = 53;
-// From a CARRY4's input to its four taps, which therefore flip out of order.
-constexpr std::array<double, 4> tap_delays{139, 76, 110, 53};
 
 double arrival(std::size_t tap) {
-  const std::size_t carries = tap / tap_delays.size();
-  return carries * carry_delay + tap_delays.at(tap % tap_delays.size());
+  const std::size_t carries = tap / Routing::tap_delays.size();
+  return carries * Routing::carry_delay + Routing::tap_delays.at(tap % Routing::tap_delays.size());
 }
 
 struct Setting {
@@ -35,17 +30,15 @@ struct Setting {
 };
 
 // Of the 64 settings of the coarse and fine lines, the one whose rising edge is nearest the middle of the taps.
-Setting calibrate(Random& routing) {
-  std::array<double, 16> fine_steps{};
-  for (double& step : fine_steps) step = routing.uniform(140, 620);
+Setting calibrate(const Routing& routing) {
   const auto off_centre = [](const Setting& setting) { return std::abs(setting.count() - taps / 2.0); };
   Setting best;
   double coarse = 0;
-  for (std::size_t blocks = 1; blocks <= 4; ++blocks) {
-    double delay = coarse += routing.uniform(1550, 2000);
-    for (const double step : fine_steps) {
+  for (const double block : routing.coarse_steps) {
+    double delay = coarse += block;
+    for (const double step : routing.fine_steps) {
       delay += step;
-      const Setting setting{delay, std::ceil(delay / sampling_period) * sampling_period};
+      const Setting setting{delay, std::ceil(delay / Routing::sampling_period) * Routing::sampling_period};
       if (off_centre(setting) < off_centre(best)) best = setting;
     }
   }
@@ -57,17 +50,20 @@ Setting calibrate(Random& routing) {
 }  // namespace
 
 DelayLines::DelayLines(std::uint64_t seed) {
-  Random routing(seed, Stream::board, 1);
+  Random random(seed, Stream::board, 1);
   // Every delay shrinks by the same share as the voltage rises.
-  double counts_per_share = 0;
+
   for (std::size_t sensor = 0; sensor < sensors; ++sensor) {
+    Routing& routing = routing_.emplace_back();
+    for (double& step : routing.fine_steps) step = random.uniform(140, 620);
+    for (double& step : routing.coarse_steps) step = random.uniform(1550, 2000);
     const Setting setting = calibrate(routing);
-    counts_per_share += setting.allowed * tap_delays.size() / carry_delay;
+    counts_per_share_ += setting.allowed * Routing::tap_delays.size() / Routing::carry_delay;
     for (std::size_t tap = 0; tap < taps; ++tap) {
       thresholds_.push_back(1 - setting.allowed / (setting.initial_delay + arrival(tap)));
     }
   }
-  for (double& threshold : thresholds_) threshold *= counts_per_share;
+  for (double& threshold : thresholds_) threshold *= counts_per_share_;
   std::ranges::sort(thresholds_);
   counts_.resize(static_cast<std::size_t>(2 * reach * resolution));
   for (std::size_t i = 0; i < counts_.size(); ++i) {

@@ -1,10 +1,22 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <vector>
 
 namespace sidelight::testbed {
+
+// The delays within one sensor, in picoseconds. They are those of a Zynq 7045.
+struct Routing {
+  static constexpr double sampling_period = 7000;
+  static constexpr double carry_delay = 53;
+  // From a CARRY4's input to its four taps, which therefore flip out of order.
+  static constexpr std::array<double, 4> tap_delays{139, 76, 110, carry_delay};
+
+  std::array<double, 16> fine_steps;
+  std::array<double, 4> coarse_steps;
+};
 
 // A calibrated bank of eight time-to-digital converters of 32 taps, whose counts are summed.
 //
@@ -23,10 +35,16 @@ class DelayLines {
   // A level that reads as the whole part of `count`, placed within that step by the fraction.
   double level_of(double count) const;
 
+  const std::vector<Routing>& routing() const { return routing_; }
+  // What every delay is multiplied by at this level.
+  double slowing(double level) const { return 1 - level / counts_per_share_; }
+
  private:
   static constexpr float reach = 256;
   static constexpr float resolution = 32;
 
+  std::vector<Routing> routing_;
+  double counts_per_share_ = 0;
   // The level from which each tap is reached, in rising order.
   std::vector<double> thresholds_;
   std::vector<std::uint8_t> counts_;

@@ -1,0 +1,123 @@
+// Calibrates the sensor and writes its readings to standard output. It needs only the standard library.
+
+#include <algorithm>
+#include <charconv>
+#include <csignal>
+#include <cstdio>
+#include <iostream>
+#include <map>
+#include <string>
+#include <vector>
+
+#include <unistd.h>
+
+#include "sidelight/core/error.hpp"
+#include "sidelight/sensor/calibration.hpp"
+#include "sidelight/sensor/capture_header.hpp"
+#include "sidelight/sensor/uio.hpp"
+
+namespace {
+
+using namespace sidelight;
+using namespace sidelight::sensor;
+
+constexpr const char* usage = R"(usage: sidelight-capture DEVICE [--period N] [--average N] [--readings N] > CAPTURE
+
+  DEVICE        The sensor, such as /dev/uio0
+  --period N    Sample clocks from one reading to the next [143]
+  --average N   How many of them each reading adds up [all, or as many as fit]
+  --readings N  Stop after so many; 0 only calibrates [run until stopped]
+)";
+
+volatile std::sig_atomic_t stop_requested = 0;
+
+struct Request {
+  std::string device;
+  std::map<std::string, std::uint64_t> numbers{{"--period", 143}, {"--average", 0}, {"--readings", UINT64_MAX}};
+};
+
+Request parse(const std::vector<std::string>& arguments) {
+  Request request;
+  for (std::size_t i = 1; i < arguments.size(); ++i) {
+    const std::string& word = arguments[i];
+    if (request.device.empty() && !word.starts_with('-')) {
+      request.device = word;
+      continue;
+    }
+    if (!request.numbers.contains(word)) throw UsageError("unknown option '" + word + "'; see --help");
+    const std::string text = ++i < arguments.size() ? arguments[i] : "";
+    const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), request.numbers[word]);
+    if (failure != std::errc{} || end != text.data() + text.size())
+      throw UsageError(word + " has no whole number; give one");
+  }
+  if (request.device.empty()) throw UsageError("no device was given; see --help");
+  if (request.numbers["--readings"] > 0 && ::isatty(STDOUT_FILENO) == 1)
+    throw UsageError("a capture is not text; send it to a file or a pipe");
+  return request;
+}
+
+template <typename T>
+void put(std::span<T> items) {
+  if (std::fwrite(items.data(), sizeof(T), items.size(), stdout) != items.size() || std::fflush(stdout) != 0) {
+    throw Error("standard output", "cannot be written; send it somewhere with space");
+  }
+}
+
+void capture(const Request& request) {
+  Uio device(request.device);
+  Driver driver(device);
+  const Shape& shape = driver.shape();
+  const auto number = [&](const char* name) -> std::uint32_t {
+    return std::min<std::uint64_t>(request.numbers.at(name), UINT32_MAX);
+  };
+  const Settings settings{number("--period"),
+                          number("--average") > 0 ? number("--average") : driver.most_average(number("--period"))};
+  driver.check(settings);
+  for (int sensor = 0; const auto& [delay, mean] : calibrate(driver)) {
+    std::cerr << "Sensor " << sensor++ << ": coarse " << delay.coarse << ", fine " << delay.fine << ", " << mean
+              << " of " << shape.taps << " taps\n";
+  }
+  std::uint64_t left = request.numbers.at("--readings");
+  if (left == 0) return;
+  const CaptureHeader header{.clock_hertz = shape.clock_hertz,
+                             .period = settings.period,
+                             .average = settings.average,
+                             .sensors = shape.sensors,
+                             .taps = shape.taps};
+  put(std::span(&header, 1));
+  driver.start(settings);
+  std::uint64_t lost = 0;
+  std::vector<std::uint32_t> buffer(4096);
+  while (left > 0 && stop_requested == 0) {
+    const std::span words = driver.read(std::span(buffer).first(std::min<std::uint64_t>(left, buffer.size())));
+    for (const std::uint32_t word : words) {
+      if (map::gap_mark.in(word) != 0) {
+        lost += map::gap_lost.in(word);
+      } else {
+        --left;
+      }
+    }
+    put(words);
+  }
+  if (lost > 0)
+    std::cerr
+        << lost
+        << " readings were lost, and the capture marks where; raise --period, or build the sensor with its buffer\n";
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  const std::vector<std::string> arguments(argv, argv + argc);
+  if (std::ranges::count(arguments, "--help") + std::ranges::count(arguments, "-h") > 0) {
+    std::cout << usage;
+    return 0;
+  }
+  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { stop_requested = 1; });
+  // A closed pipe then fails like any other write, and the sensor is stopped.
+  std::signal(SIGPIPE, SIG_IGN);
+  capture(parse(arguments));
+} catch (const std::exception& failure) {
+  std::cerr << "sidelight-capture: " << failure.what() << '\n';
+  return dynamic_cast<const UsageError*>(&failure) != nullptr ? 2 : 1;
+}
