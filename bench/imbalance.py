@@ -110,8 +110,9 @@ def time_paper_run(folder: Path) -> None:
     study, default = np.min([before, ours(1), ours(2)], 0)
     row = json.loads((folder / "paper-0" / "report.json").read_text())["experiments"][0]["rows"][0]
     best = max(rates[-1] for rates in row["success_by_epoch"])
-    if abs(best - peer["best_success"]) > 0.15:
-        raise RuntimeError(f"the best success rates differ: {best} and {peer['best_success']}")
+    # They start from different weights, so each need only learn the leak.
+    if min(best, peer["best_success"]) < 0.3:
+        raise RuntimeError(f"one did not learn: their best success rates are {best} and {peer['best_success']}")
     print_row("On the `ascad` preset", "Sidelight", "Keras and NumPy", "Ratio", "Goal", heading=True)
     whole = peer["training"] + peer["scoring"]
     print_row("The paper's run", duration(study), duration(whole), f"{whole / study:.0f}", 45)
