@@ -1,6 +1,6 @@
 """usage: paper_run.py TRACES
 
-The ASCAD run of Ito et al. in Keras and NumPy: 100 epochs, each followed by 1,000 attacks of 500 traces. Prints its times.
+The ASCAD run of Ito et al. in Keras and NumPy: 100 epochs, each followed by 1,000 attacks of 500 traces.
 """
 
 import json

@@ -2,13 +2,14 @@
 
 import argparse
 import os
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
 import guard_speed
 import guarding
 import imbalance
-import memory
 import ranking
 import results
 import training
@@ -35,9 +36,9 @@ def main() -> None:
     for name in "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE":
         os.environ.pop(name, None)
     with tempfile.TemporaryDirectory(dir=BIN.parent) as folder:
-        # First, because a child's peak memory is never less than its parent's.
+        # In a process without the peers, because a child's peak memory is never less than its parent's.
         if "memory" in parts:
-            memory.run(Path(folder))
+            subprocess.run([sys.executable, Path(__file__).with_name("memory.py"), folder], check=True)
         if "ranking" in parts:
             ranking.run(Path(folder))
         results.run(Path(folder), parts)

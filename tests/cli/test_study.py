@@ -81,7 +81,8 @@ def test_each_epoch_is_attacked_and_a_share_gets_more_epochs():
 def test_later_tables_override_earlier_ones():
     text = (
         SMALL
-        + '[data.a]\nepochs = 2\n[data.b]\n[method.m]\n[method.n]\nepochs = 4\n[[experiment]]\n[[experiment]]\ndata = "a"\nmethod = "n"\nepochs = 1'
+        + "[data.a]\nepochs = 2\n[data.b]\n[method.m]\n[method.n]\nepochs = 4\n"
+        + '[[experiment]]\n[[experiment]]\ndata = "a"\nmethod = "n"\nepochs = 1'
     )
     found = study(text)
     assert [(row["data"], row["method"], len(row["epochs"])) for row in rows(found)] == [
@@ -131,7 +132,8 @@ def test_a_killed_study_resumes_to_the_same_result(stop):
 def test_a_random_search_stays_in_range_and_keeps_its_draws_when_extended():
     text = (
         SMALL
-        + 'learning-rate = { low = 1e-5, high = 1e-1, log = true }\nbatch-size = { low = 10, high = 12 }\nloss = ["cer", "ranking"]\n'
+        + "learning-rate = { low = 1e-5, high = 1e-1, log = true }\nbatch-size = { low = 10, high = 12 }\n"
+        + 'loss = ["cer", "ranking"]\n'
     )
     few, more = (study(text + f"trials = {trials}") for trials in (10, 30))
     drawn = [row["settings"] for row in rows(more)]

@@ -62,7 +62,7 @@ std::vector<float> droop_of_a_layer() {
   testbed::Activations input(layer.input.size());
   layer.weights.resize(layer.output.channels * layer.taps() * layer.input.channels);
   layer.offsets.resize(layer.output.channels);
-  std::mt19937 random(1);
+  Random random(1, Stream::board);
   std::ranges::generate(input, std::ref(random));
   std::ranges::generate(layer.weights, std::ref(random));
   testbed::Activity activity;
@@ -202,7 +202,7 @@ TEST(Sensor, MarksAndNumbersEachInference) {
   };
   std::string seen;
   for (const std::uint32_t word : take(driver, 18))
-    seen += (map::reading_busy.in(word) != 0 ? 'A' : '0') + map::reading_inference.in(word);
+    seen += static_cast<char>((map::reading_busy.in(word) != 0 ? 'A' : '0') + map::reading_inference.in(word));
   EXPECT_EQ(seen, "00000B1111CCCCC222");
 }
 

@@ -4,8 +4,8 @@
 #include <verilated.h>
 
 #include <algorithm>
-#include <random>
 
+#include "sidelight/core/random.hpp"
 #include "sidelight/sensor/bus.hpp"
 #include "sidelight/sensor/registers.hpp"
 #include "silicon.hpp"
@@ -101,7 +101,7 @@ class Rig final : public sensor::Bus {
       model.eval();
       next_bus_edge_ += half_bus_period_;
     }
-    model.m_axis_tready = std::bernoulli_distribution(sink_readiness)(random_) ? 1 : 0;
+    model.m_axis_tready = random_.uniform() < sink_readiness ? 1 : 0;
   }
 
   Silicon silicon;
@@ -138,7 +138,7 @@ class Rig final : public sensor::Bus {
   }
 
   VerilatedContext context_;
-  std::mt19937 random_{1};
+  Random random_{1, Stream::board};
   std::uint64_t half_sample_period_;
   std::uint64_t half_bus_period_;
   std::uint64_t next_bus_edge_;

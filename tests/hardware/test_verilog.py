@@ -27,7 +27,8 @@ endmodule
 
 
 def synthesise(settings=""):
-    script = f"read_verilog -I{RTL} {' '.join(SOURCES)}; {settings} synth_xilinx -top sidelight_tdc; flatten; write_json out.json"
+    script = f"read_verilog -I{RTL} {' '.join(SOURCES)}; {settings} synth_xilinx -top sidelight_tdc; "
+    script += "flatten; write_json out.json"
     subprocess.run([TOOLS / "bin" / "yosys", "-q", "-p", script], check=True)
     return json.loads(Path("out.json").read_text())["modules"]["sidelight_tdc"]["cells"]
 

@@ -81,7 +81,7 @@ TEST(Objective, GradientsMatchCentralDifferences) {
 
 // A model of the Hamming weight under key 0, which is right more often than chance and far from the binomial.
 struct Paper : Batch {
-  static constexpr std::size_t traces = 256 * 40;
+  static constexpr std::size_t traces = 10'240;
 
   Paper() : Batch(traces, 9) {
     for (std::size_t row = 0; row < traces; ++row) {

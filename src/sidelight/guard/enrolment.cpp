@@ -106,7 +106,7 @@ class Academy {
 
   // A small set needs more epochs to make enough steps.
   static std::size_t epochs_for(const Syllabus& traces, std::size_t usual) {
-    return std::clamp<std::size_t>(600 * 64 / traces.training.rows.size(), usual, 200);
+    return std::clamp<std::size_t>(std::size_t{600} * 64 / traces.training.rows.size(), usual, 200);
   }
 
   nn::TrainingOptions adjusted(nn::TrainingOptions own) const {

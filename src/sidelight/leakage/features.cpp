@@ -44,11 +44,11 @@ void Features::each_block(const Visitor& visit) {
   std::size_t done = 0;
   std::size_t fold = 0;
   const auto take = [&](const Window& window) {
-    for (std::size_t row = 0, count = 0; row < window.rows.count; row += count, done += count) {
+    for (std::size_t first = 0, count = 0; first < window.rows.count; first += count, done += count) {
       runtime_.progress("Measuring", done, traces());
       while (done == start_of(fold + 1)) ++fold;
-      count = std::min({most_rows, window.rows.count - row, start_of(fold + 1) - done});
-      Matrix rows = standard_rows(window.rows.slice(row, count), data_->standardisation, runtime_.threads);
+      count = std::min({most_rows, window.rows.count - first, start_of(fold + 1) - done});
+      Matrix rows = standard_rows(window.rows.slice(first, count), data_->standardisation, runtime_.threads);
       if (are_quieted()) rows = quiet(rows, runtime_.threads) * rescale_.asDiagonal();
       visit(fold, done, rows);
     }
@@ -89,7 +89,7 @@ std::vector<Features> Features::project(std::span<const Matrix> weights, const R
   std::vector<Features> projected;
   projected.reserve(weights.size());
   const std::size_t split = start_of(folds - 1);
-  const std::size_t memory = runtime_.memory / 2 / weights.size();
+  const std::size_t memory = runtime_.memory / 4 / std::min<std::size_t>(weights.size(), 16);
   for (std::size_t i = 0; i < weights.size(); ++i) {
     const std::size_t count = weights[i].rows();
     const TraceSet all = stored_traces(name, files[i], {traces(), count, NumberType::float32});
@@ -124,8 +124,8 @@ Features Features::components(std::size_t count, std::uint64_t seed) {
 }
 
 std::optional<Features> Features::quieted(Features& components) const {
-  const Eigen::Index count = std::min<Eigen::Index>({most_quieted, components.from_samples_.rows() - 1,
-                                                     static_cast<Eigen::Index>(std::min(width() / 2, traces() / 10))});
+  const auto count = std::min<Eigen::Index>({most_quieted, components.from_samples_.rows() - 1,
+                                             static_cast<Eigen::Index>(std::min(width() / 2, traces() / 10))});
   if (count < 1) return std::nullopt;
   Eigen::ArrayXf variances = Eigen::ArrayXf::Zero(count + 1);
   for (const Matrix& sums : components.products()) variances += sums.diagonal().head(count + 1).array();

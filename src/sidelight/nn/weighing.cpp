@@ -11,8 +11,8 @@
 namespace sidelight::nn {
 namespace {
 
-constexpr double lightest = 0.02;
-constexpr double heaviest = 1.5;
+constexpr double lowest_weight = 0.02;
+constexpr double highest_weight = 1.5;
 
 std::size_t count_heard(std::span<const double> weights) { return weights.size() - std::ranges::count(weights, 0); }
 
@@ -82,14 +82,14 @@ std::vector<double> weigh(std::span<const Matrix> evidence, const Hearing& heari
   seated.resize(evidence.size());
   // A newcomer must not get the credit for calibrating those that are there.
   std::vector<double> calibrated = seated;
-  if (count_heard(seated) < seated.size()) refit(evidence, calibrated, hearing, lightest, heaviest);
+  if (count_heard(seated) < seated.size()) refit(evidence, calibrated, hearing, lowest_weight, highest_weight);
   while (count_heard(seated) < seated.size()) {
     std::vector<std::vector<double>> trials;
     for (std::size_t i = 0; i < seated.size(); ++i) {
       if (seated[i] > 0) continue;
       std::vector<double>& trial = trials.emplace_back(seated);
       trial[i] = 1;
-      refit(evidence, trial, hearing, lightest, heaviest);
+      refit(evidence, trial, hearing, lowest_weight, highest_weight);
     }
     const auto best = std::ranges::min_element(
         trials, {}, [&](const std::vector<double>& trial) { return total_loss(evidence, trial, hearing); });

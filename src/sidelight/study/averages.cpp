@@ -44,10 +44,10 @@ Json pooled(const std::vector<Json>& outcomes) {
 }
 
 // By the area under the success rate, which still tells epochs apart where all end at 1.
-Json best_of(const Json& outcomes, const std::vector<double>& traces) {
+Json best_of(const std::vector<Json>& outcomes, const std::vector<double>& traces) {
   std::vector<double> widths(traces.size());
   std::adjacent_difference(traces.begin(), traces.end(), widths.begin());
-  return *std::max_element(outcomes.begin(), outcomes.end(), [&](const Json& first, const Json& second) {
+  return *std::ranges::max_element(outcomes, [&](const Json& first, const Json& second) {
     const auto area = [&](const std::vector<double>& rates) {
       return std::inner_product(rates.begin(), rates.end(), widths.begin(), 0.0);
     };

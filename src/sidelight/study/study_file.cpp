@@ -158,13 +158,12 @@ class Reader {
     const auto high = table["high"];
     if (!low.is_number() || !high.is_number() || (table.contains("log") && !table["log"].is_boolean()))
       fail(table, form);
-    Range range{value_of(name, *low.node()), value_of(name, *high.node()), table["log"].value_or(false), true};
+    Range range{value_of(name, *low.node()), value_of(name, *high.node()), table["log"].value_or(false), false};
     if (range.low >= range.high || (range.logarithmic && range.low <= 0)) fail(table, form);
     try {
       check_setting(name, range.low + std::min(0.5, (range.high - range.low) / 2));
-      range.whole = false;
     } catch (const UsageError&) {
-      // The setting takes whole numbers only.
+      range.whole = true;
     }
     return range;
   }

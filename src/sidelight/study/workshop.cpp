@@ -112,7 +112,9 @@ std::size_t Workshop::work() {
       Runtime own = runtime_;
       if (side_by_side) own.threads = 1;
       if (due.size() > 1)
-        own.on_progress = [&](std::string_view, double) { runtime_.progress(stage, finished, due.size()); };
+        own.on_progress = [&](std::string_view, double done) {
+          runtime_.progress(stage, 1000 * (finished + done), 1000 * due.size());
+        };
       const Job& job = jobs_.at(due[i]);
       const Json outcome = run_job(job, own);
       write_atomically(result_path(due[i]),

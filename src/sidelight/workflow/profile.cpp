@@ -112,10 +112,14 @@ Model Profiler::make_model(const std::string& simulation) {
 Model profile(const TraceInput& input, const ProfileOptions& options, const Runtime& runtime) {
   options.training.check();
   const TraceFile file = open_traces(input.file, input.side_files);
-  const KnownTraces known(profiling_part(file, input.attack_traces), options.leakage, input.key);
-  // A file with two groups may have one key in the other.
-  if (!file.attack_traces) check_key_applies(input, {&known});
-  return Profiler(screen_for_profiling(known, runtime), known, options, runtime).make_model(file.simulation);
+  // The profiler has its own copy of the texts, which for a large set are worth letting go.
+  Profiler profiler = [&] {
+    const KnownTraces known(profiling_part(file, input.attack_traces), options.leakage, input.key);
+    // A file with two groups may have one key in the other.
+    if (!file.attack_traces) check_key_applies(input, {&known});
+    return Profiler(screen_for_profiling(known, runtime), known, options, runtime);
+  }();
+  return profiler.make_model(file.simulation);
 }
 
 }  // namespace sidelight

@@ -226,8 +226,8 @@ void Engine::shift_inputs(std::size_t rows) {
   for (std::size_t row = 0; row < rows; ++row) {
     const std::span own = input.out.span().subspan(row * input.size, input.size);
     const std::ptrdiff_t shift = (random.below(2 * most + 1) - most) * (input.size / input.positions);
-    if (shift > 0) std::fill(own.begin(), std::shift_right(own.begin(), own.end(), shift), 0.0F);
-    if (shift < 0) std::fill(std::shift_left(own.begin(), own.end(), -shift), own.end(), 0.0F);
+    std::ranges::rotate(own, shift > 0 ? own.end() - shift : own.begin() - shift);
+    std::ranges::fill(shift > 0 ? own.first(shift) : own.last(-shift), 0.0F);
   }
 }
 

@@ -25,8 +25,8 @@ template <typename T>
 T stored_as(double value) {
   if constexpr (std::is_integral_v<T>) {
     // The largest 64-bit numbers are not doubles.
-    return static_cast<T>(std::llround(std::clamp<double>(value, std::numeric_limits<T>::lowest(),
-                                                          std::min<double>(std::numeric_limits<T>::max(), 9e18))));
+    return static_cast<T>(std::llround(std::clamp<double>(
+        value, std::numeric_limits<T>::lowest(), std::min(static_cast<double>(std::numeric_limits<T>::max()), 9e18))));
   } else {
     return hwy::ConvertScalarTo<T>(value);
   }

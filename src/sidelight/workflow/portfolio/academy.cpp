@@ -28,6 +28,13 @@ std::vector<Basis> bases_for(Recipe recipe, Leakage leakage, const Features& fea
   return useful ? std::vector{Basis::classes} : std::vector<Basis>();
 }
 
+std::vector<Hypothesis> hypotheses_of(std::span<const Academy::Order> orders, Leakage leakage) {
+  std::vector<Hypothesis> hypotheses;
+  hypotheses.reserve(orders.size());
+  for (const Academy::Order& order : orders) hypotheses.push_back({{leakage, order.byte}, order.offset});
+  return hypotheses;
+}
+
 double loss_of_guessing(const nn::Task& task) {
   const EffectivePrior prior = EffectivePrior::of(task.training_labels, task.natural_prior.size());
   double loss = 0;
@@ -56,13 +63,6 @@ EffectivePrior Academy::prior(std::size_t byte, std::uint8_t offset) const {
 nn::Hearing Academy::hearing(std::size_t byte, std::uint8_t offset) const {
   const nn::Task task = task_for(known_, {leakage_, byte}, offset);
   return {task.validation_labels, effective_prior(task, {}).log_shares(), false};
-}
-
-std::vector<Hypothesis> Academy::hypotheses_of(std::span<const Order> orders, Leakage leakage) const {
-  std::vector<Hypothesis> hypotheses;
-  hypotheses.reserve(orders.size());
-  for (const Order& order : orders) hypotheses.push_back({{leakage, order.byte}, order.offset});
-  return hypotheses;
 }
 
 void Academy::train(Recipe recipe, std::vector<Order> orders) {  // NOLINT(misc-no-recursion): directions need templates
@@ -143,7 +143,8 @@ Academy::Syllabus Academy::syllabus_for(Recipe recipe) const {
   }
   // The `aes-rd` network at 3,500 samples, and in proportion below that.
   const std::size_t window = std::clamp<std::size_t>(recorded_.samples().width() / 70, 4, 50);
-  const std::size_t steps_on_trial = 1500 * 3500 / std::max<std::size_t>(recorded_.samples().width(), 3500);
+  const std::size_t steps_on_trial =
+      std::size_t{1500} * 3500 / std::max<std::size_t>(recorded_.samples().width(), 3500);
   const std::size_t epochs_on_trial =
       std::clamp<std::size_t>(steps_on_trial * options_.training.batch_size / known_.traces().size(), 2, 12);
   Syllabus own = syllabus(fmt::format("avgpool(2) conv(16,{0}) selu batchnorm avgpool({0}) conv(32,3) selu batchnorm "

@@ -82,7 +82,6 @@ class Academy {
     std::size_t probation;
   };
 
-  std::vector<Hypothesis> hypotheses_of(std::span<const Order> orders, Leakage leakage) const;
   void fit_templates_on(Features& features, Recipe recipe, std::span<const Order> orders);
   Syllabus syllabus_for(Recipe recipe) const;
   std::vector<Matrix> directions_for(std::span<const Order> orders);
