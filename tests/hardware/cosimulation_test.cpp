@@ -83,12 +83,14 @@ TEST(Sensor, ADroopOfTheTestbedReadsAsItsModelSays) {
   // Each of the accelerator's clocks is 14 of the sensor's, and gives one reading.
   const std::vector<float> droop = droop_of_a_layer();
   driver.start({.stream = true});
+  // A word comes out some 22 clocks after its sample, which puts each sample in the middle of a step, two words on.
+  while (rig.streamed.empty()) rig.cycle();
   rig.after_clock = [&, start = rig.clocks] {
     rig.silicon.slowing = lines.slowing(-droop[(rig.clocks - start) / 14 % droop.size()]);
   };
   while (rig.streamed.size() < droop.size()) rig.cycle();
-  for (std::size_t clock = 0; clock + 1 < droop.size(); ++clock) {
-    EXPECT_NEAR(map::reading_sum.in(rig.streamed[clock + 1]), lines.read(-droop[clock]), 1) << "clock " << clock;
+  for (std::size_t clock = 0; clock + 2 < droop.size(); ++clock) {
+    EXPECT_NEAR(map::reading_sum.in(rig.streamed[clock + 2]), lines.read(-droop[clock]), 1) << "clock " << clock;
   }
   EXPECT_GT(map::reading_sum.in(rig.streamed.front()) - std::ranges::min(rig.streamed), 20);
 }

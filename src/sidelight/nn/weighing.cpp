@@ -67,7 +67,14 @@ std::vector<double> losses(std::span<const Matrix> evidence, std::span<const dou
   const Matrix log_probabilities = add_up(evidence, weights, hearing.starting_odds);
   std::vector<double> all(hearing.classes.size());
   for (std::size_t trace = 0; trace < all.size(); ++trace) {
-    all[trace] = -log_probabilities(trace, hearing.classes[trace]) / counts[hearing.classes[trace]];
+    const std::uint8_t truth = hearing.classes[trace];
+    double loss = -log_probabilities(trace, truth);
+    // So close to certainty a float holds nothing, and the other classes' probabilities tell which model is surer.
+    if (loss < 1e-4) {
+      loss = 0;
+      for (std::size_t c = 0; c < counts.size(); ++c) loss += c == truth ? 0 : std::exp(log_probabilities(trace, c));
+    }
+    all[trace] = loss / counts[truth];
   }
   return all;
 }
