@@ -56,11 +56,22 @@ Request parse(const std::vector<std::string>& arguments) {
   return request;
 }
 
+// A request to stop also ends a write that is stuck in a full pipe.
 template <typename T>
 void put(std::span<T> items) {
-  if (std::fwrite(items.data(), sizeof(T), items.size(), stdout) != items.size() || std::fflush(stdout) != 0) {
+  const bool written =
+      std::fwrite(items.data(), sizeof(T), items.size(), stdout) == items.size() && std::fflush(stdout) == 0;
+  if (!written && stop_requested == 0)
     throw Error("standard output", "cannot be written; send it somewhere with space");
-  }
+}
+
+// The sensor's own queue is so short that a system call after every poll would lose readings.
+std::span<std::uint32_t> gather(Driver& driver, Bus& device, std::span<std::uint32_t> into) {
+  const auto due = device.now() + std::chrono::milliseconds(20);
+  std::size_t count = 0;
+  for (int polls = 1; count < into.size() && (polls % 64 != 0 || device.now() < due); ++polls)
+    count += driver.read(into.subspan(count)).size();
+  return into.first(count);
 }
 
 void capture(const Request& request) {
@@ -89,7 +100,8 @@ void capture(const Request& request) {
   std::uint64_t lost = 0;
   std::vector<std::uint32_t> buffer(4096);
   while (left > 0 && stop_requested == 0) {
-    const std::span words = driver.read(std::span(buffer).first(std::min<std::uint64_t>(left, buffer.size())));
+    const std::span words =
+        gather(driver, device, std::span(buffer).first(std::min<std::uint64_t>(left, buffer.size())));
     for (const std::uint32_t word : words) {
       if (map::gap_mark.in(word) != 0) {
         lost += map::gap_lost.in(word);
@@ -113,7 +125,10 @@ int main(int argc, char** argv) try {
     std::cout << usage;
     return 0;
   }
-  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { stop_requested = 1; });
+  // Unlike std::signal, this does not restart an interrupted write.
+  struct sigaction action{};
+  action.sa_handler = [](int) { stop_requested = 1; };
+  for (const int signal : {SIGINT, SIGTERM}) ::sigaction(signal, &action, nullptr);
   // A closed pipe then fails like any other write, and the sensor is stopped.
   std::signal(SIGPIPE, SIG_IGN);
   capture(parse(arguments));

@@ -108,6 +108,7 @@ def test_pure_noise_rarely_raises_an_alarm():
         found = evaluate(capture(300, lambda p, *_: 0 * p[:, :4], seed=seed), "--epochs", 3, "--draws", 1)
         alarms += found["leakage_found"]
         assert found["leakage_found"] or found["sentence"] == "No leakage found with 60 traces by these methods."
+    assert "Only templates" in found["notes"][0], "240 traces are too few for networks"
     assert alarms <= 5  # a rate of 5% exceeds this 1.4% of the time
 
 

@@ -83,8 +83,10 @@ def test_the_sensor_is_stopped_however_a_capture_ends(program, sensor, stop):
         if stop == "close":
             process.stdout.close()
         else:
-            process.send_signal(signal.SIGINT)
-            assert len(process.stdout.read()) % 4 == 0
+            # Nobody reads, so it may be stuck in a write.
+            while process.poll() is None:
+                time.sleep(0.2)
+                process.send_signal(signal.SIGINT)
     assert (process.returncode, sensor[RUN]) == (stop == "close", 0)
 
 

@@ -52,7 +52,7 @@ std::vector<Trial> Profiler::search() {
   if (scouting.frame != nullptr) frame = scouting.frame;
   const auto enter = [&](Leakage leakage, Frame& own) {
     const bool convolve = traces.samples() >= fewest_samples_to_convolve && &own == frame &&
-                          (!contest_ || aligned_ || options_.effort > 1);
+                          (!contest_ || contest_->bits() == 0 || aligned_ || options_.effort > 1);
     auto next =
         std::make_unique<Contest>(own, recorded_, known_for(leakage, rounds_), leakage, convolve, options_, runtime_);
     // A lead that came to nothing gives way to the usual model.

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "sidelight/core/text.hpp"
+#include "sidelight/workflow/portfolio/academy.hpp"
 
 namespace sidelight {
 namespace {
@@ -75,8 +76,12 @@ std::string what_was_tried(const Model& model) {
         "One network was tried, under the {} model; without --network, or with more traces, a search may find what it "
         "missed.",
         leakage_names.of(model.leakage()));
-  return fmt::format("{} were tried, under {}; more traces or a higher --effort may find what they missed.",
-                     *from.effort == 0 ? "Templates" : "Templates and networks", models);
+  const std::vector<Trial>& tried = model.predictors.front().candidates;
+  const bool networks =
+      std::ranges::any_of(tried, [](const Trial& trial) { return !is_template(recipe_names.parse(trial.name)); });
+  return fmt::format("{} were tried, under {}; more traces{} may find what they missed.",
+                     networks ? "Templates and networks" : "Only templates", models,
+                     networks || *from.effort == 0 ? " or a higher --effort" : "");
 }
 
 std::string what_would_show(const Evaluation& evaluation) {
