@@ -13,8 +13,8 @@ namespace sidelight::study {
 namespace {
 
 std::string data_of(const Row& row) {
-  if (row.variant.data.empty()) return row.source.name;
-  return row.variant.data + (row.source.simulated ? " (simulated)" : "");
+  if (row.variant.data.empty() && row.source.stands_in) return "simulated";
+  return (row.variant.data.empty() ? row.source.name : row.variant.data) + (row.source.simulated ? " (simulated)" : "");
 }
 
 std::string choices_of(const Row& row) {

@@ -54,27 +54,27 @@ const kinds = {
     titled("Epoch"), titled("Prior to output (nats)", { rangemode: "tozero", hoverformat: ".4f" }),
   ]],
   "heat-map": (title, rows) => scored(rows).map((row) => [
-    `Success: ${title}${rows.length > 1 ? `<br>${row.series}` : ""}`,
+    rows.length > 1 ? `${title}: ${row.series}` : `Success: ${title}`,
     [{ type: "heatmap", x: row.epochs, y: row.traces, z: row.success_by_epoch, transpose: true, zmin: 0, zmax: 1,
        colorscale: "Viridis", colorbar: { thickness: 12, tickformat: ".0%" },
        hovertemplate: "Epoch %{x}, %{y} traces: %{z:.1%}<extra></extra>" }],
     titled("Epoch"), titled("Attack traces"), [], { showlegend: false, hovermode: "closest" },
   ]),
   "success-by-epoch": (title, rows) => [[
-    `Success at ${rows[0].traces.at(-1).toLocaleString("en")} traces: ${title}`,
+    `${rows[0].traces.at(-1).toLocaleString("en")} traces: ${title}`,
     scored(rows).map((row) => line(row.series, row.epochs, atCount(row, row.traces.length - 1), row.colour)),
     titled("Epoch"), successAxis,
   ]],
   slices: (title, rows) => scored(rows).map((row) => [
-    `Success: ${title}${rows.length > 1 ? `<br>${row.series}` : ""}`,
+    rows.length > 1 ? `${title}: ${row.series}` : `Success: ${title}`,
     [1, 2, 3, 4, 5].map((fifths, i) => {
       const place = row.traces.findIndex((count) => 5 * count >= fifths * row.traces.at(-1));
       return line(`${row.traces[place]} traces`, row.epochs, atCount(row, place), palette[i]);
     }),
     titled("Epoch"), successAxis,
   ]),
-  "success-by-traces": byTraces("kept", "Epoch by validation"),
-  "best-epoch": byTraces("best_on_attack_traces", "Best epoch on attack traces"),
+  "success-by-traces": byTraces("kept", "Kept epoch"),
+  "best-epoch": byTraces("best_on_attack_traces", "Best epoch"),
 };
 
 result.experiments.forEach((experiment, index) => {
