@@ -31,7 +31,7 @@ function trained(rows) {
 function byTraces(epoch, name) {
   return (title, rows) => {
     const lines = rows.filter((row) => row[epoch]).map((row) => line(row.series, row.traces, row[epoch].success_rate, row.colour));
-    return [[`${name}: ${title}`, lines, titled("Attack traces"), successAxis]];
+    return [[title, lines, titled(`Attack traces (${name})`), successAxis]];
   };
 }
 
@@ -73,8 +73,8 @@ const kinds = {
     }),
     titled("Epoch"), successAxis,
   ]),
-  "success-by-traces": byTraces("kept", "Kept epoch"),
-  "best-epoch": byTraces("best_on_attack_traces", "Best epoch"),
+  "success-by-traces": byTraces("kept", "epoch chosen on validation traces"),
+  "best-epoch": byTraces("best_on_attack_traces", "best epoch on attack traces"),
 };
 
 result.experiments.forEach((experiment, index) => {
