@@ -36,6 +36,12 @@ Json outcome_of(const RankCurve& curve) {
   return {{"success_rate", thinned(curve).second}, {"traces_to_90", or_null(curve.traces_to_90().value)}};
 }
 
+ProfileOptions profiling_for(const Job& job) {
+  ProfileOptions options = job.profiling;
+  options.training.epochs = std::lround(options.training.epochs / job.share);
+  return options;
+}
+
 Split split_for(const Job& job) {
   Split split = split_traces(job.input, job.profiling.leakage);
   const TraceSet& profiling = split.profiling.traces();
@@ -98,8 +104,7 @@ Json run_network(const Job& job, const nn::Network& network, const Split& split,
   const KnownTraces attacked = screen_for_attack(split.attack.in_round(profiled.round()), runtime).traces;
   const nn::Plan plan(network, profiled.traces().samples(), target.classes());
   nn::TrainingData data = training_data(profiled.traces(), runtime);
-  nn::TrainingOptions options = job.profiling.training;
-  options.epochs = std::lround(options.epochs / job.share);
+  const nn::TrainingOptions options = profiling_for(job).training;
   nn::Task task = task_for(profiled, target);
   const EffectivePrior prior = effective_prior(task, options);
   Attacker attacker(job, attacked, target, runtime);
@@ -120,9 +125,7 @@ Json run_network(const Job& job, const nn::Network& network, const Split& split,
 }
 
 Json run_search(const Job& job, const Split& split, const Runtime& runtime) {
-  ProfileOptions options = job.profiling;
-  options.training.epochs = std::lround(options.training.epochs / job.share);
-  const Evaluation evaluation = evaluate(split, options, job.scoring, runtime);
+  const Evaluation evaluation = evaluate(split, profiling_for(job), job.scoring, runtime);
   const Measurement& measured = evaluation.bytes.front().measurement.value();
   Json result{{"leakage", leakage_names.of(evaluation.model.leakage())}};
   result["finding"] = finding_names.of(evaluation.bytes.front().finding);

@@ -4,8 +4,6 @@
 #include <zlib.h>
 
 #include <fstream>
-#include <mutex>
-#include <numeric>
 
 #include "sidelight/core/atomic_file.hpp"
 #include "sidelight/core/hash.hpp"

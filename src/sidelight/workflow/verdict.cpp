@@ -91,13 +91,15 @@ class Judge {
 
 // Half the budget goes to the bytes one by one, and half to all of them at once, which finds a leak that is too faint
 // in any one.
+double budget_for_claims(std::size_t bytes) { return bytes == 1 ? error_budget : error_budget / 2; }
+
 bool finds_leakage(Evaluation& evaluation, const ControlRunner& run_control) {
   Claim together{};
   for (std::size_t place = 0; place < evaluation.bytes.size(); ++place) {
     if (evaluation.bytes[place].exercised) together.places.push_back(place);
   }
   const std::size_t count = together.places.size();
-  together.budget = count == 1 ? error_budget : error_budget / 2;
+  together.budget = budget_for_claims(count);
   std::vector<Claim> each;
   each.reserve(count);
   for (const std::size_t place : together.places) each.push_back({{place}, together.budget / count});
@@ -130,7 +132,7 @@ bool another_key_stands_out(const Evaluation& evaluation) {
 // times in ten.
 double weakest_leak(const Evaluation& evaluation) {
   const std::size_t bytes = std::ranges::count_if(evaluation.bytes, &ByteResult::exercised);
-  const double budget = bytes == 1 ? error_budget : error_budget / 2 / bytes;
+  const double budget = budget_for_claims(bytes) / bytes;
   const bool controlled = std::ranges::any_of(evaluation.bytes, &ByteResult::shares_key);
   const double bar = controlled ? 1.25 * student_point(budget * looks.back().share_of_budget, most_wrong_keys - 1)
                                 : student_point(budget, key_candidates - 2);

@@ -10,7 +10,7 @@
 namespace sidelight {
 namespace {
 
-// The best of several candidates gets this far by chance about once in a hundred.
+// In standard errors. The best of several candidates seldom gets this far by chance.
 constexpr double beyond_chance = 5;
 // Beside this much, a search for faint pairs of samples has nothing to add.
 constexpr double strong_bits = 0.2;
