@@ -127,8 +127,9 @@ def test_a_real_leak_beside_the_texts_passes_the_control():
     assert evaluate(data, "--byte", 0, "--epochs", 15)["leakage_found"]
 
 
-def test_identity_labels_with_one_key_are_inconclusive():
-    found = evaluate(capture(4000, sbox_bits), "--leakage", "sbox-id", "--byte", 0, "--epochs", 10)
+@pytest.mark.parametrize("model", [("sbox-id",), ("sbox-bits", "--network", "ascad")])
+def test_identity_labels_with_one_key_are_inconclusive(model):
+    found = evaluate(capture(4000, sbox_bits), "--leakage", *model, "--byte", 0, "--epochs", 10)
     assert (found["verdict"], found["leakage_found"], ranks(found)) == ("inconclusive", False, [1])
     assert found["traces_to_90"] < 10
 

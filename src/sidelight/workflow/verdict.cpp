@@ -26,6 +26,11 @@ struct Claim {
   Finding finding = Finding::no_information;
 };
 
+// Only the search holds a model of bits to a weight for each; a lone network learns all 256 values freely.
+bool has_identity_labels(const Model& model) {
+  return is_identity(model.leakage()) || (model.leakage() == Leakage::sbox_bits && !model.provenance.effort);
+}
+
 // Its predictor failed the one-key control on profiling traces already.
 bool counts_for_nothing(const Evaluation& evaluation, std::size_t place) {
   return evaluation.bytes[place].shares_key && evaluation.model.predictors[place].learns_text();
@@ -75,7 +80,7 @@ class Judge {
     const double p_value = leads.size() == 1 ? measured(claim.places.front()).p_value : lead_p_value(leads);
     if (p_value > claim.budget) return Finding::no_information;
     if (sharing_key(claim).empty()) return Finding::leaks;
-    if (is_identity(evaluation_.model.leakage())) return Finding::untestable;
+    if (has_identity_labels(evaluation_.model)) return Finding::untestable;
     return run_control_ || has_failed_control(claim) ? Finding::not_beyond_text : Finding::leaks;
   }
 
@@ -150,7 +155,7 @@ Outcome decide(Evaluation& evaluation, const ControlRunner& run_control) {
   const bool leaks = finds_leakage(evaluation, run_control);
   if (set.key_contradicted && evaluation.key_confirmed.value_or(false)) return Outcome::key_recovered;
   if (leaks) return Outcome::leakage;
-  if (is_identity(evaluation.model.leakage()) && std::ranges::any_of(evaluation.bytes, &ByteResult::shares_key)) {
+  if (has_identity_labels(evaluation.model) && std::ranges::any_of(evaluation.bytes, &ByteResult::shares_key)) {
     return Outcome::identity_with_one_key;
   }
   if (another_key_stands_out(evaluation)) return Outcome::another_key;
