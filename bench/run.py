@@ -13,19 +13,29 @@ import imbalance
 import ranking
 import results
 import training
+import watching
 from program import BIN
 
 
 def main() -> None:
     networks = [case.name for case in training.CASES]
-    everything = ["memory", "ranking", *results.PARTS, *imbalance.PARTS, *networks, *guard_speed.PARTS, *guarding.PARTS]
+    everything = [
+        "memory",
+        "ranking",
+        *results.PARTS,
+        *imbalance.PARTS,
+        *networks,
+        *guard_speed.PARTS,
+        *guarding.PARTS,
+        *watching.PARTS,
+    ]
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(everything)}; all by default")
     parser.add_argument(
         "--keep",
         type=Path,
         default=BIN.parent / "guarding",
-        help="where the guard- parts keep 25 GB of traces and results, and carry on from; delete it to start afresh",
+        help="where the guard- and watch- parts keep 25 GB of traces and results, and carry on from; delete it to start afresh",
     )
     arguments = parser.parse_args()
     parts = arguments.parts or everything
@@ -48,6 +58,8 @@ def main() -> None:
         guard_speed.run(Path(folder), parts)
     if set(parts) & set(guarding.PARTS):
         guarding.run(arguments.keep, parts)
+    if set(parts) & set(watching.PARTS):
+        watching.run(arguments.keep, parts)
 
 
 if __name__ == "__main__":

@@ -57,12 +57,15 @@ class Testbed:
         images = [part for option in IMAGES.items() for part in option]
         return self.make(f"{simulation.name}.ets", "simulate", "accelerator", *images, *simulation.options)
 
+    def detector(self, detector: Named, training: Named, queries: Named) -> Path:
+        name = f"{detector.name}.{training.name}.{queries.name}.h5"
+        return self.make(name, "guard", "train", self.traces(training), *queries.options, *detector.options)
+
     def result(self, detector: Named, training: Named, queries: Named, test: Named, test_queries: Named) -> Result:
         model_name = f"{detector.name}.{training.name}.{queries.name}"
         report = self.folder / f"{model_name}.on.{test.name}.{test_queries.name}.json"
         if not report.exists():
-            options = (*queries.options, *detector.options)
-            model = self.make(f"{model_name}.h5", "guard", "train", self.traces(training), *options)
+            model = self.detector(detector, training, queries)
             self.make(report.name, "guard", "test", model, self.traces(test), *test_queries.options)
         document: Result = json.loads(report.read_text())
         return document

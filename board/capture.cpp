@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <iostream>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,7 +14,7 @@
 
 #include "sidelight/core/error.hpp"
 #include "sidelight/sensor/calibration.hpp"
-#include "sidelight/sensor/capture_header.hpp"
+#include "sidelight/sensor/recording.hpp"
 #include "sidelight/sensor/uio.hpp"
 
 namespace {
@@ -21,19 +22,23 @@ namespace {
 using namespace sidelight;
 using namespace sidelight::sensor;
 
-constexpr const char* usage = R"(usage: sidelight-capture DEVICE [--period N] [--average N] [--readings N] > CAPTURE
+constexpr const char* usage =
+    R"(usage: sidelight-capture DEVICE [--period N] [--average N] [--readings N] [--delays LIST] > CAPTURE
 
   DEVICE        The sensor, such as /dev/uio0
   --period N    Sample clocks from one reading to the next [143]
   --average N   How many of them each reading adds up [all, or as many as fit]
   --readings N  Stop after so many; 0 only calibrates [run until stopped]
+  --delays LIST Those of an earlier calibration, in place of a new one
 )";
 
 volatile std::sig_atomic_t stop_requested = 0;
 
 struct Request {
   std::string device;
-  std::map<std::string, std::uint64_t> numbers{{"--period", 143}, {"--average", 0}, {"--readings", UINT64_MAX}};
+  std::optional<std::string> delays;
+  std::map<std::string, std::uint64_t> numbers{
+      {"--period", polled_period}, {"--average", 0}, {"--readings", UINT64_MAX}};
 };
 
 Request parse(const std::vector<std::string>& arguments) {
@@ -42,6 +47,10 @@ Request parse(const std::vector<std::string>& arguments) {
     const std::string& word = arguments[i];
     if (request.device.empty() && !word.starts_with('-')) {
       request.device = word;
+      continue;
+    }
+    if (word == "--delays") {
+      request.delays = ++i < arguments.size() ? arguments[i] : "";
       continue;
     }
     if (!request.numbers.contains(word)) throw UsageError("unknown option '" + word + "'; see --help");
@@ -57,21 +66,11 @@ Request parse(const std::vector<std::string>& arguments) {
 }
 
 // A request to stop also ends a write that is stuck in a full pipe.
-template <typename T>
-void put(std::span<T> items) {
-  const bool written =
-      std::fwrite(items.data(), sizeof(T), items.size(), stdout) == items.size() && std::fflush(stdout) == 0;
+bool put(std::span<const std::byte> bytes) {
+  const bool written = std::fwrite(bytes.data(), 1, bytes.size(), stdout) == bytes.size() && std::fflush(stdout) == 0;
   if (!written && stop_requested == 0)
     throw Error("standard output", "cannot be written; send it somewhere with space");
-}
-
-// The sensor's own queue is so short that a system call after every poll would lose readings.
-std::span<std::uint32_t> gather(Driver& driver, Bus& device, std::span<std::uint32_t> into) {
-  const auto due = device.now() + std::chrono::milliseconds(20);
-  std::size_t count = 0;
-  for (int polls = 1; count < into.size() && (polls % 64 != 0 || device.now() < due); ++polls)
-    count += driver.read(into.subspan(count)).size();
-  return into.first(count);
+  return stop_requested == 0;
 }
 
 void capture(const Request& request) {
@@ -84,37 +83,19 @@ void capture(const Request& request) {
   const Settings settings{number("--period"),
                           number("--average") > 0 ? number("--average") : driver.most_average(number("--period"))};
   driver.check(settings);
-  for (int sensor = 0; const auto& [delay, mean] : calibrate(driver)) {
-    std::cerr << "Sensor " << sensor++ << ": coarse " << delay.coarse << ", fine " << delay.fine << ", " << mean
-              << " of " << shape.taps << " taps\n";
-  }
-  std::uint64_t left = request.numbers.at("--readings");
-  if (left == 0) return;
-  const CaptureHeader header{.clock_hertz = shape.clock_hertz,
-                             .period = settings.period,
-                             .average = settings.average,
-                             .sensors = shape.sensors,
-                             .taps = shape.taps};
-  put(std::span(&header, 1));
-  driver.start(settings);
-  std::uint64_t lost = 0;
-  std::vector<std::uint32_t> buffer(4096);
-  while (left > 0 && stop_requested == 0) {
-    const std::span words =
-        gather(driver, device, std::span(buffer).first(std::min<std::uint64_t>(left, buffer.size())));
-    for (const std::uint32_t word : words) {
-      if (map::gap_mark.in(word) != 0) {
-        lost += map::gap_lost.in(word);
-      } else {
-        --left;
-      }
+  if (request.delays) {
+    set_delays(driver, *request.delays);
+  } else {
+    for (int sensor = 0; const auto& [delay, mean] : calibrate(driver)) {
+      std::cerr << "Sensor " << sensor++ << ": coarse " << delay.coarse << ", fine " << delay.fine << ", " << mean
+                << " of " << shape.taps << " taps\n";
     }
-    put(words);
+    std::cerr << "The same again: --delays " << to_text(driver.delays()) << '\n';
   }
-  if (lost > 0)
-    std::cerr
-        << lost
-        << " readings were lost, and the capture marks where; raise --period, or build the sensor with its buffer\n";
+  const std::uint64_t readings = request.numbers.at("--readings");
+  if (readings == 0) return;
+  const std::string advice = record(driver, settings, readings, put).advice();
+  if (!advice.empty()) std::cerr << advice << '\n';
 }
 
 }  // namespace

@@ -18,8 +18,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void print_json(const Json& document) { print_result(to_text(document) + "\n"); }
-
 fs::path checked_report_path(const Request& request) {
   fs::path report = report_path(request.out, request.input.file);
   std::vector<fs::path> others = request.input.paths();

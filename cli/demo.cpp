@@ -37,7 +37,7 @@ Json demonstrate_guarding(const Request& request, const fs::path& folder, const 
   const fs::path explained = checked(folder / "simulated-accelerator.explained.html");
   AcceleratorSimulation simulation = request.testbed;
   simulation.victim.network = nn::parse_network("conv2d(10,3) relu maxpool2d(2)");
-  simulation.queries = 4500;
+  simulation.queries.count = 4500;
   simulate_accelerator(simulation, input.file, runtime);
   const guard::Detector detector = train_detector(input, request.guarding, runtime);
   save_detector(detector, model);

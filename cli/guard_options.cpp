@@ -12,15 +12,15 @@ void add_labelled_traces(Options& options, LabelledInput& input) {
                });
 }
 
-void add_false_alarms(Options& options, GuardTraining& training, const std::string& by_default) {
-  options.text("--false-alarms", "RATE",
-               "The share of benign traces that may raise one, such as 0.001 or 0.1%" + Options::by_default(by_default),
-               [&](const std::string& text) {
-                 const bool percent = text.ends_with('%');
-                 training.false_alarm_rate =
-                     percent ? parse_number("--false-alarms", text.substr(0, text.size() - 1), 1e-5, 50.0) / 100
-                             : parse_number("--false-alarms", text, 1e-7, 0.5);
-               });
+void add_allow_measured(Options& options, bool& allowed) {
+  options.flag("--allow-measured", "Judge them even if the detector knows only simulated ones", allowed);
+}
+
+void add_false_alarms(Options& options, std::optional<double>& rate, const std::string& by_default) {
+  options.share(
+      "--false-alarms",
+      "The share of benign traces that may raise one, such as 0.001 or 0.1%" + Options::by_default(by_default), rate,
+      1e-7, 0.5);
 }
 
 void add_guard_training(Options& options, GuardTraining& training) {
@@ -30,7 +30,7 @@ void add_guard_training(Options& options, GuardTraining& training) {
   options.heading("ALARMS");
   options.text("--benign", "CLASS", "The class that raises none [benign or normal, if there is one]",
                [&](const std::string& name) { training.benign = name; });
-  add_false_alarms(options, training, "1%");
+  add_false_alarms(options, training.false_alarm_rate, "1%");
 
   options.heading("TRAINING");
   options.text("--network", "NAME|TEXT", "default, uniguard, or layers to follow the paper's preprocessing [default]",
@@ -59,50 +59,6 @@ void add_guard_training(Options& options, GuardTraining& training) {
   options.count("--batch-size", "Traces in a step [64]", enrolment.batch_size, 1, 65'536);
   options.number("--learning-rate", "The peak of AdamW's one cycle [about 0.003; uniguard 0.001]",
                  enrolment.learning_rate, 1e-12, 1.0);
-}
-
-void add_testbed(Options& options, AcceleratorSimulation& simulation) {
-  testbed::GalleryFiles& gallery = simulation.gallery;
-  testbed::VictimOptions& victim = simulation.victim;
-  testbed::BoardSettings& board = simulation.board;
-  options.heading("VICTIMS");
-  CLI::Option* images = options.path(
-      "--images", "IDX", "What they learn: a file such as MNIST's, or its folder [drawn digits]", gallery.images);
-  options.path("--image-labels", "IDX", "The classes of those images [the file beside them]", gallery.labels)
-      ->needs(images);
-  options.count("--victims", "How many" + Options::by_default(simulation.victims), simulation.victims, 1, 100'000);
-  options.text("--network", "TEXT", "Layers such as 'conv2d(10,3) relu maxpool2d(2)' [random, from the paper's menu]",
-               [&](const std::string& text) { victim.network = nn::parse_network(text); });
-  options.count("--epochs", "Passes over the images" + Options::by_default(victim.epochs), victim.epochs, 1, 10'000);
-  options.number("--min-accuracy", "A victim below this is replaced" + Options::by_default(victim.min_accuracy),
-                 victim.min_accuracy, 0.0, 1.0);
-  options.flag("--poisoned,!--clean", "Plant the backdoors; clean victims still get the triggers [poisoned]",
-               victim.poisoned);
-
-  options.heading("QUERIES");
-  options.count("--queries", "For each victim, in rounds of 45" + Options::by_default(simulation.queries),
-                simulation.queries, 1, 10'000'000);
-  options.number("--test-share", "The share that is set aside for tests" + Options::by_default(simulation.test_share),
-                 simulation.test_share, 0.0, 1.0);
-  options.flag("--disturbed,!--no-disturbed", "Blur, fade or add noise to half of the benign ones [yes]",
-               simulation.disturbed);
-  options.path("--fashion", "IDX", "Fashion-MNIST, for extraction [left out]", gallery.surrogates[testbed::fashion]);
-  options.path("--cifar10", "IDX", "CIFAR-10 in grey at the victims' size, likewise",
-               gallery.surrogates[testbed::cifar10]);
-  options.path("--cifar100", "IDX", "CIFAR-100, likewise, and held out for tests",
-               gallery.surrogates[testbed::cifar100]);
-
-  options.heading("BOARD");
-  options.choice("--place", "Where the sensor is", board.place, testbed::place_names);
-  options.choice("--capture", "Whether the accelerator starts the capture", board.capture, testbed::capture_names);
-  options.count("--clocks", "Length of a capture [to fit one network; 150000 for several]", simulation.clocks, 1000,
-                10'000'000);
-  options.count("--read-every", "Clocks from one reading to the next" + Options::by_default(board.read_every),
-                board.read_every, 1, 100);
-  options.number("--full-load", "Counts by which a busy array lowers the sum" + Options::by_default(board.full_load),
-                 board.full_load, 0.0, 256.0);
-  options.path("--idle-readings", "FILE", "Real noise, one reading a line [a model of a ZC706]",
-               simulation.idle_readings);
 }
 
 }  // namespace sidelight::cli

@@ -3,12 +3,12 @@
 #include "options.hpp"
 #include "request.hpp"
 
-// The options of the testbed and of `guard`.
+// The options of `guard` on traces.
 namespace sidelight::cli {
 
 void add_labelled_traces(Options& options, LabelledInput& input);
-void add_false_alarms(Options& options, GuardTraining& training, const std::string& by_default);
+void add_allow_measured(Options& options, bool& allowed);
+void add_false_alarms(Options& options, std::optional<double>& rate, const std::string& by_default);
 void add_guard_training(Options& options, GuardTraining& training);
-void add_testbed(Options& options, AcceleratorSimulation& simulation);
 
 }  // namespace sidelight::cli

@@ -26,6 +26,12 @@ Number parse_number(const std::string& option, std::string text, Number lowest, 
                                std::is_integral_v<Number> ? "whole " : "", lowest, highest));
 }
 
+// A fraction, or a percentage with its sign.
+inline double parse_share(const std::string& option, const std::string& text, double lowest, double highest) {
+  if (!text.ends_with('%')) return parse_number(option, text, lowest, highest);
+  return parse_number(option, text.substr(0, text.size() - 1), lowest / 0.01, 100 * highest) / 100;
+}
+
 // Adds options to one command, under the heading given last.
 class Options {
  public:
@@ -56,6 +62,16 @@ class Options {
   CLI::Option* count(const std::string& name, const std::string& help, Into& into, std::size_t lowest,
                      std::size_t highest) {
     return number(name, help, into, lowest, highest);
+  }
+
+  template <typename Into>
+  CLI::Option* share(const std::string& name, const std::string& help, Into& into, double lowest, double highest) {
+    return text(name, "SHARE", help,
+                [=, &into](const std::string& value) { into = parse_share(name, value, lowest, highest); });
+  }
+
+  CLI::Option* paths(const std::string& name, const std::string& help, std::vector<std::filesystem::path>& into) {
+    return command_->add_option(name, into, help)->option_text("...")->group(heading_);
   }
 
   template <typename Value, std::size_t Count>

@@ -5,9 +5,11 @@
 #include "commands.hpp"
 #include "guard_options.hpp"
 #include "options.hpp"
+#include "sensor_options.hpp"
 #include "sidelight/core/parallel.hpp"
 #include "sidelight/core/version.hpp"
 #include "terminal.hpp"
+#include "testbed_options.hpp"
 
 namespace sidelight::cli {
 namespace {
@@ -111,6 +113,11 @@ void add_json(Options& options, Request& request) {
   options.flag("--json", "Print the result as one JSON document", request.json);
 }
 
+void add_kernels(Options& options, Request& request) {
+  options.choice("--kernels", "The widest instructions allowed", request.kernels, instruction_set_names)
+      ->envname("SIDELIGHT_KERNELS");
+}
+
 void add_machine(Options& options, Request& request) {
   add_json(options, request);
   options.heading("RUNNING");
@@ -120,17 +127,20 @@ void add_machine(Options& options, Request& request) {
                [&](const std::string& text) {
                  request.run.memory = parse_number<std::size_t>("--memory", text, 1, 1U << 24U) << 20U;
                });
-  options.choice("--kernels", "The widest instructions allowed", request.kernels, instruction_set_names)
-      ->envname("SIDELIGHT_KERNELS");
+  add_kernels(options, request);
+}
+
+void add_seed(Options& options, Request& request) {
+  options.text("--seed", "N", "Decides everything random [0]", [&](const std::string& text) {
+    const auto seed = parse_number<std::uint64_t>("--seed", text, 0, UINT64_MAX);
+    request.profiling.training.seed = request.scoring.draws.seed = request.simulation.seed = seed;
+    request.testbed.seed = request.guarding.enrolment.seed = request.exporting.seed = request.sensor.board.seed = seed;
+  });
 }
 
 void add_running(Options& options, Request& request) {
   add_machine(options, request);
-  options.text("--seed", "N", "Decides everything random [0]", [&](const std::string& text) {
-    const auto seed = parse_number<std::uint64_t>("--seed", text, 0, UINT64_MAX);
-    request.profiling.training.seed = request.scoring.draws.seed = request.simulation.seed = seed;
-    request.testbed.seed = request.guarding.enrolment.seed = seed;
-  });
+  add_seed(options, request);
 }
 
 void add_commands(CLI::App& app, Request& request) {
@@ -174,8 +184,9 @@ void add_commands(CLI::App& app, Request& request) {
   Options test = command(guard, "test", "Measure a detector on traces that it has not seen", run_guard_test);
   test.path("MODEL", " ", "From `sidelight guard train`", request.model)->required();
   add_labelled_traces(test, request.labelled);
+  add_allow_measured(test, request.labelled.allow_measured);
   test.heading("ALARMS");
-  add_false_alarms(test, request.guarding, "as in training");
+  add_false_alarms(test, request.guarding.false_alarm_rate, "as in training");
   test.heading("OUTPUT");
   test.path("--out", "FILE", "The report: .html, .json, .csv, or a folder [TRACES.report.html]", request.out);
   add_running(test, request);
@@ -183,9 +194,45 @@ void add_commands(CLI::App& app, Request& request) {
   Options explain = command(guard, "explain", "Draw where a detector, or an AES model, looks in a trace", run_explain);
   explain.path("MODEL", " ", "From `sidelight guard train` or `sidelight profile`", request.model)->required();
   add_labelled_traces(explain, request.labelled);
+  add_allow_measured(explain, request.labelled.allow_measured);
   explain.heading("OUTPUT");
   explain.path("--out", "FILE", "The report: .html, .json, .csv, or a folder [TRACES.explained.html]", request.out);
   add_running(explain, request);
+
+  Options watch = command(guard, "watch", "Judge each inference in a sensor's readings as they come", run_watch);
+  watch.path("MODEL", " ", "From `sidelight guard train`", request.model)->required();
+  add_watching(watch, request);
+  watch.heading("RUNNING");
+  watch.number("--threads", "Has no effect: one thread judges", request.run.threads, 1, 1024);
+  add_kernels(watch, request);
+  add_seed(watch, request);
+
+  Options queries = command(guard, "queries", "Write benign and hostile inputs for a board to run", run_queries);
+  add_query_export(queries, request.exporting);
+  queries.heading("OUTPUT");
+  queries.path("--out", "FOLDER", "Where the victim, inputs and manifest go (required)", request.out)->required();
+  add_running(queries, request);
+
+  Options join = command(guard, "join", "Make a training set from those queries and their captures", run_join);
+  add_joining(join, request.joining);
+  join.heading("OUTPUT");
+  join.path("--out", "FILE", "The trace set to write, in the ETS layout (required)", request.out)->required();
+  add_json(join, request);
+
+  CLI::App& sensor =
+      *app.add_subcommand("sensor", "Drive the voltage sensor, on a board or simulated")->require_subcommand(1);
+  const auto sensor_command = [&](const std::string& name, const std::string& help, auto run) {
+    Options options = command(sensor, name, help, run);
+    options.path("DEVICE", " ", "Such as /dev/uio0, or simulated", request.sensor.device)->required();
+    add_simulated_board(options, request.sensor);
+    add_seed(options, request);
+    add_json(options, request);
+    return options;
+  };
+  sensor_command("calibrate", "Centre each delay line, while the accelerator is idle", run_calibrate);
+  Options capture = sensor_command("capture", "Calibrate, and then record readings", run_capture);
+  capture.path("--out", "FILE", "The capture to write [standard output]", request.out);
+  add_pace(capture, request.sensor, "143; simulated 14", "as many as fit; simulated 1", "a new one");
 
   CLI::App& study =
       *app.add_subcommand("study", "Compare methods over data, settings and seeds")->require_subcommand(1);

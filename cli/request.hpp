@@ -8,7 +8,10 @@
 #include "sidelight/report/run_record.hpp"
 #include "sidelight/study/study.hpp"
 #include "sidelight/workflow/evaluate.hpp"
+#include "sidelight/workflow/guard/join.hpp"
+#include "sidelight/workflow/guard/queries.hpp"
 #include "sidelight/workflow/guard/train.hpp"
+#include "sidelight/workflow/guard/watch.hpp"
 #include "sidelight/workflow/simulate_accelerator.hpp"
 #include "sidelight/workflow/simulate_aes.hpp"
 
@@ -31,6 +34,12 @@ struct Request {
   AcceleratorSimulation testbed;
   LabelledInput labelled;
   GuardTraining guarding;
+  QueryExport exporting;
+  Joining joining;
+  SensorOptions sensor;
+  Watching watching;
+  // Whether `watch` leaves out benign verdicts.
+  bool quiet = false;
   study::StudyOptions study;
 };
 

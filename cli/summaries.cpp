@@ -50,6 +50,36 @@ std::string summary_of(const FileSummary& file) {
   return aligned(table);
 }
 
+std::string summary_of(const Calibration& calibration) {
+  TextTable table{{"Sensor", "Coarse", "Fine", "Mean count"}};
+  for (const auto& [delay, mean] : calibration.sensors)
+    table.push_back({with_commas(table.size() - 1), with_commas(delay.coarse), with_commas(delay.fine),
+                     fmt::format("{:.1f} of {}", mean, calibration.shape.taps)});
+  return fmt::format("Calibrated {}.\n\n{}\nThe same again: --delays {}\n", printable(calibration.device),
+                     aligned(table), calibration.delays);
+}
+
+std::string summary_of(const ExportedQueries& exported) {
+  std::vector<std::string> classes;
+  for (const auto& [name, threat] : guard::threat_names.entries) {
+    if (const std::size_t count = exported.by_class.at(static_cast<std::size_t>(threat)); count > 0)
+      classes.push_back(fmt::format("{} {}", with_commas(count), name));
+  }
+  return aligned({{"Victim", fmt::format("{}, {} right in int8", exported.victim, percent(exported.accuracy))},
+                  {"Queries", fmt::format("{}", fmt::join(classes, ", "))},
+                  {"Folder", exported.folder.string()}});
+}
+
+std::string summary_of(const Joined& joined, const FileSummary& file) {
+  std::string text = summary_of(file);
+  if (joined.broken > 0)
+    text += fmt::format("\nLeft out: {} that lost readings, or whose trigger stuck.\n",
+                        counted(joined.broken, "inference"));
+  if (const std::size_t absent = joined.queries - joined.traces - joined.broken; absent > 0)
+    text += fmt::format("\nThe captures do not reach {} of the queries.\n", with_commas(absent));
+  return text;
+}
+
 std::string summary_of(const Model& model, const std::filesystem::path& saved_at) {
   const Provenance& from = model.provenance;
   const std::string left_out = from.left_out.describe();

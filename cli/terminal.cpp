@@ -77,6 +77,8 @@ void print_result(std::string_view text) {
   }
 }
 
+void print_json(const Json& document) { print_result(to_text(document) + "\n"); }
+
 void print_problem(std::string_view message) {
   display().clear();
   std::cerr << "sidelight: " << printable(message) << '\n';

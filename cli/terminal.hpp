@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "sidelight/model/json.hpp"
+
 namespace sidelight::cli {
 
 // Shows progress on standard error: a bar on a terminal, and elsewhere a line now and then. Any thread may call it.
@@ -11,6 +13,7 @@ void show_progress(std::string_view stage, double done);
 
 // Each first clears the bar.
 void print_result(std::string_view text);
+void print_json(const Json& document);
 void print_problem(std::string_view message);
 
 // Text from a user's file or its name, with control characters spelt out so that it stays text, on one line.

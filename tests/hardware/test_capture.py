@@ -71,8 +71,8 @@ def test_it_calibrates_and_captures(program, sensor):
     done = subprocess.run([*program, "uio0", "--period", "50", "--readings", "1000"], capture_output=True, check=True)
     assert sensor[DELAY : DELAY + 4].tolist() == CENTRED
     assert "Sensor 2: coarse 2, fine 8, 16 of 32 taps" in done.stderr.decode()
-    assert struct.unpack("<8s6I", done.stdout[:32]) == (b"SLSENSOR", 1, 10_000_000, 50, 50, 4, 32)
-    assert np.frombuffer(done.stdout[32:], "<u4").tolist() == [50 * 64] * 1000
+    assert struct.unpack("<8s7I", done.stdout[:36]) == (b"SLSENSOR", 1, 10_000_000, 50, 50, 4, 32, 0)
+    assert np.frombuffer(done.stdout[68:], "<u4").tolist() == [50 * 64] * 1000
     assert sensor[RUN] == 0
 
 

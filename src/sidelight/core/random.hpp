@@ -34,7 +34,9 @@ enum class Stream : std::uint8_t {
   shifts,
   search,
   key_rank,
-  wrong_keys
+  wrong_keys,
+  timeline,
+  traffic
 };
 
 // SplitMix64 (Steele, Lea and Flood, 2014). Seeding costs nothing, so every trace or draw can have a generator of its

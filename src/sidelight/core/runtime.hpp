@@ -18,8 +18,10 @@ struct Runtime {
   std::function<void(std::string_view stage, double done)> on_progress{};
   const std::atomic<bool>* stop_requested = nullptr;
 
+  bool is_cancelled() const { return stop_requested != nullptr && stop_requested->load(); }
+
   void throw_if_cancelled() const {
-    if (stop_requested != nullptr && stop_requested->load()) throw Cancelled();
+    if (is_cancelled()) throw Cancelled();
   }
 
   // Says that `done` of `total` parts of a stage are finished. The job may be stopped here.

@@ -6,6 +6,8 @@
 
 namespace sidelight {
 
+inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
 // 12345 as "12,345".
 inline std::string with_commas(std::size_t number) {
   std::string digits = std::to_string(number);

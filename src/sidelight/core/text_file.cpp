@@ -30,23 +30,26 @@ std::vector<TextValue> lines_of(std::string_view rest) {
   return lines;
 }
 
-// Cuts each line down to the column that has one of the headings, if there is one among several.
-bool keep_headed_column(std::vector<TextValue>& lines, std::span<const std::string_view> headings) {
-  const std::string first = lines.empty() ? "" : lines.front().text;
-  const std::size_t separator = first.find_first_of(",;\t");
-  if (separator == std::string::npos) return false;
-  const std::vector<std::string> names = cells_of(first, first.substr(separator, 1));
-  for (const std::string_view heading : headings) {
-    const std::size_t column = std::ranges::find(names, heading, lower_case) - names.begin();
-    if (column == names.size()) continue;
-    lines.erase(lines.begin());
-    for (TextValue& line : lines) {
-      const std::vector<std::string> cells = cells_of(line.text, first.substr(separator, 1));
-      line.text = column < cells.size() ? cells[column] : "";
+// Empty unless the first line has this heading among several.
+std::map<std::string, std::vector<TextValue>> columns_of(std::span<const TextValue> lines, std::string_view heading) {
+  const std::size_t at = lines.empty() ? std::string::npos : lines.front().text.find_first_of(",;\t");
+  if (at == std::string::npos) return {};
+  const std::string separator = lines.front().text.substr(at, 1);
+  std::vector<std::string> names = cells_of(lines.front().text, separator);
+  std::ranges::transform(names, names.begin(), lower_case);
+  if (std::ranges::count(names, heading) == 0) return {};
+  std::map<std::string, std::vector<TextValue>> columns;
+  // Of two with one heading, the first counts.
+  std::vector<std::vector<TextValue>*> into;
+  for (const std::string& name : names) into.push_back(columns.contains(name) ? nullptr : &columns[name]);
+  for (const auto& [line, text] : lines.subspan(1)) {
+    std::vector<std::string> cells = cells_of(text, separator);
+    cells.resize(names.size());
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      if (into[i] != nullptr) into[i]->push_back({line, std::move(cells[i])});
     }
-    return true;
   }
-  return false;
+  return columns;
 }
 
 }  // namespace
@@ -58,14 +61,26 @@ std::string read_text(const std::filesystem::path& path) {
     const std::string content = file.read(0, size);
     if (content.find('\0') != std::string::npos)
       throw Error(file.name(), "is not plain text (it may be UTF-16); save it as UTF-8");
-    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
     if (size == file.size()) return content.substr(content.starts_with(byte_order_mark) ? 3 : 0);
   }
 }
 
+std::map<std::string, std::vector<TextValue>> read_table(const std::filesystem::path& path,
+                                                         std::string_view one_heading) {
+  constexpr std::size_t most_title_lines = 10;
+  const std::vector<TextValue> lines = lines_of(read_text(path));
+  for (std::size_t first = 0; first < std::min(lines.size(), most_title_lines); ++first) {
+    if (auto columns = columns_of(std::span(lines).subspan(first), one_heading); !columns.empty()) return columns;
+  }
+  return {};
+}
+
 std::vector<TextValue> read_column(const std::filesystem::path& path, std::span<const std::string_view> headings) {
   std::vector<TextValue> lines = lines_of(read_text(path));
-  if (keep_headed_column(lines, headings)) return lines;
+  for (const std::string_view heading : headings) {
+    if (auto columns = columns_of(lines, heading); !columns.empty()) return std::move(columns[std::string(heading)]);
+  }
   for (auto& [line, text] : lines) {
     std::vector<std::string> cells = cells_of(text, ",;\t");
     std::erase(cells, "");

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cmath>
 #include <variant>
 
+#include "sidelight/guard/monitor/baseline.hpp"
 #include "sidelight/guard/views/alignment.hpp"
 #include "sidelight/guard/views/blocks.hpp"
 #include "sidelight/guard/views/envelope.hpp"
@@ -51,6 +53,19 @@ struct Specialist {
   std::string victim;
   Template pattern;
   Judge judge;
+  // Half of all pairs of benign traces have likenesses whose squared distance is more. Zero if that is not known.
+  double distinct = 0;
+};
+
+// How benign traces' log-odds for one class, against the benign one, thin out at the top: `share` of them pass `odds`,
+// and e times fewer pass each further `scale`.
+struct Tail {
+  double odds = 0;
+  double share = 1;
+  double scale = 1;
+
+  // Less the log of the share of benign traces that reach so high.
+  double surprise(double own_odds) const { return (own_odds - odds) / scale - std::log(share); }
 };
 
 // How the judges' evidence is added up for one kind of trace.
@@ -59,6 +74,8 @@ struct Panel {
   std::vector<double> weights;
   // The alarm scores of benign traces that played no part in training, highest first.
   std::vector<double> benign_scores{};
+  // For each class, from the same traces.
+  std::vector<Tail> tails{};
 
   // A fresh benign trace scores above this at no more than the rate, on average. If the scores are too few for that,
   // it is the highest.
@@ -94,7 +111,10 @@ struct Detector {
   Panel strangers{};
   Panel enrolled{};
   double false_alarm_rate = 0.01;
+  Baseline baseline{};
   Origin origin{};
+
+  const Panel& panel_for(std::optional<std::size_t> specialist) const { return specialist ? enrolled : strangers; }
 
   // The benign traces that the thresholds come from: the fewer, where there are two.
   std::size_t threshold_traces() const;

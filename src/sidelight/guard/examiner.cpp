@@ -2,13 +2,20 @@
 
 #include <cmath>
 #include <limits>
-#include <numeric>
 
 #include "sidelight/guard/views/ripple.hpp"
 #include "sidelight/nn/relevance.hpp"
+#include "sidelight/numeric/distance.hpp"
 #include "sidelight/traces/each_trace.hpp"
+#include "sidelight/traces/faults.hpp"
 
 namespace sidelight::guard {
+
+std::size_t Finding::likeliest_but(std::size_t excluded) const {
+  Finding others = *this;
+  others.odds[excluded] = -HUGE_VAL;
+  return others.likeliest();
+}
 
 double Finding::score_against(std::size_t benign) const {
   if (flat) return std::numeric_limits<double>::max();
@@ -24,11 +31,13 @@ Examiner::Reader::Reader(const Judge& judge, const Classes& classes)
 Examiner::Examiner(const Detector& detector)
     : detector_(detector), fourier_(detector.samples), clean_(detector.samples) {}
 
-Finding Examiner::examine(std::span<const float> trace, bool as_stranger) {
+Finding Examiner::examine(std::span<const float> trace, Acquaintance acquaintance) {
   remove_ripple(trace, detector_.ripple, clean_);
   sight_ = {trace, clean_};
-  Finding finding{detector_.classes.starting_odds(), as_stranger ? std::nullopt : recognise(), is_flat(trace)};
-  const Panel& panel = finding.specialist ? detector_.enrolled : detector_.strangers;
+  Finding finding{detector_.classes.starting_odds(), std::nullopt, is_flat(trace)};
+  if (acquaintance == Acquaintance::unknown) finding.specialist = recognise();
+  if (acquaintance == Acquaintance::aligned) finding.specialist = 0;
+  const Panel& panel = detector_.panel_for(finding.specialist);
   heard_.clear();
   for (std::size_t i = 0; i < detector_.judges.size(); ++i) {
     if (panel.weights[i] > 0) heard_.emplace_back(&detector_.judges[i], panel.weights[i]);
@@ -42,6 +51,14 @@ Finding Examiner::examine(std::span<const float> trace, bool as_stranger) {
     const std::vector<double> evidence = detector_.classes.evidence(reader.logits);
     for (std::size_t c = 0; c < evidence.size(); ++c) finding.odds[c] += weight * evidence[c];
   }
+  likeness_.clear();
+  if (finding.specialist) {
+    const Judge& judge = *heard_.back().first;
+    const std::vector<float>& features = readers_.at(&judge).features;
+    // The later components are mostly noise.
+    for (std::size_t i = 0; i < std::min<std::size_t>(features.size(), 64); ++i)
+      likeness_.push_back(features[i] * judge.standardisation.scale()[i]);
+  }
   return finding;
 }
 
@@ -52,10 +69,7 @@ std::optional<std::size_t> Examiner::recognise() {
   const std::vector<float> timbre = specialists.size() > 1 ? timbre_of(spectrum) : specialists.front().pattern.timbre;
   std::vector<std::pair<float, std::size_t>> nearest;
   for (const Specialist& specialist : specialists) {
-    const auto squared_difference = [](float a, float b) { return (a - b) * (a - b); };
-    nearest.emplace_back(std::transform_reduce(timbre.begin(), timbre.end(), specialist.pattern.timbre.begin(), 0.0F,
-                                               std::plus(), squared_difference),
-                         nearest.size());
+    nearest.emplace_back(squared_distance(timbre, specialist.pattern.timbre), nearest.size());
   }
   std::ranges::sort(nearest);
   std::optional<std::size_t> best;
@@ -89,19 +103,17 @@ std::vector<float> Examiner::relevance(std::size_t of_class) {
 }
 
 std::vector<Finding> examine(const Detector& detector, const TraceSet& traces, const Runtime& runtime,
-                             bool as_strangers) {
+                             Acquaintance acquaintance, std::span<std::vector<float>> likenesses) {
   std::vector<Examiner> examiners;
   examiners.reserve(runtime.threads);
   for (int thread = 0; thread < runtime.threads; ++thread) examiners.emplace_back(detector);
   std::vector<Finding> findings(traces.size());
   each_trace(traces, runtime, "Examining", [&](std::size_t worker, std::size_t index, std::span<const float> trace) {
-    findings[index] = examiners[worker].examine(trace, as_strangers);
+    findings[index] = examiners[worker].examine(trace, acquaintance);
+    const std::span<const float> likeness = examiners[worker].likeness();
+    if (!likenesses.empty()) likenesses[index].assign(likeness.begin(), likeness.end());
   });
   return findings;
-}
-
-bool is_flat(std::span<const float> trace) {
-  return std::ranges::adjacent_find(trace, std::not_equal_to()) == trace.end();
 }
 
 }  // namespace sidelight::guard

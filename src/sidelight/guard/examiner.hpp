@@ -18,17 +18,24 @@ struct Finding {
   bool flat = false;
 
   std::size_t likeliest() const { return std::ranges::max_element(odds) - odds.begin(); }
+  std::size_t likeliest_but(std::size_t excluded) const;
   // The log-odds against a class. A flat trace scores above any threshold.
   double score_against(std::size_t benign) const;
 };
+
+// What is known of a trace beforehand. A stranger goes to no specialist, and an aligned one lies as the template of the
+// first does.
+enum class Acquaintance { unknown, stranger, aligned };
 
 // Runs a detector on one trace at a time. One thread may use it, and the detector must outlive it.
 class Examiner {
  public:
   explicit Examiner(const Detector& detector);
 
-  // With `as_stranger`, no specialist is asked.
-  Finding examine(std::span<const float> trace, bool as_stranger = false);
+  Finding examine(std::span<const float> trace, Acquaintance acquaintance = Acquaintance::unknown);
+
+  // What the specialist saw in that trace, which is in effect a noisy copy of the input. Empty if none recognised it.
+  std::span<const float> likeness() const { return likeness_; }
 
   // For each sample, how much it spoke for a class in the trace that was examined last, which must still be there.
   std::vector<float> relevance(std::size_t of_class);
@@ -49,13 +56,13 @@ class Examiner {
   std::map<const Judge*, Reader> readers_;
   // Of the last trace.
   Sight sight_;
+  std::vector<float> likeness_;
   std::vector<std::pair<const Judge*, double>> heard_;
 };
 
-// A finding for every trace.
+// A finding for every trace, and its likeness if there is room for them.
 std::vector<Finding> examine(const Detector& detector, const TraceSet& traces, const Runtime& runtime,
-                             bool as_strangers = false);
-
-bool is_flat(std::span<const float> trace);
+                             Acquaintance acquaintance = Acquaintance::unknown,
+                             std::span<std::vector<float>> likenesses = {});
 
 }  // namespace sidelight::guard

@@ -85,7 +85,9 @@ std::vector<T> ArchiveReader::read(const std::string& path) const {
   template std::vector<T> ArchiveReader::read(const std::string&) const;
 SIDELIGHT_ARRAYS_OF(float)
 SIDELIGHT_ARRAYS_OF(double)
+SIDELIGHT_ARRAYS_OF(std::int8_t)
 SIDELIGHT_ARRAYS_OF(std::uint8_t)
+SIDELIGHT_ARRAYS_OF(std::int32_t)
 SIDELIGHT_ARRAYS_OF(std::uint32_t)
 SIDELIGHT_ARRAYS_OF(std::uint64_t)
 

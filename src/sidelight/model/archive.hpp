@@ -20,7 +20,7 @@ struct ArchiveKind {
   const char* made_by;
 };
 
-// Arrays may be of float, double, std::uint8_t, std::uint32_t or std::uint64_t, and may not be empty.
+// Arrays may be of float, double, integers of 8 or 32 bits or std::uint64_t, and may not be empty.
 class ArchiveWriter {
  public:
   explicit ArchiveWriter(HighFive::File& file) : file_(file) {}

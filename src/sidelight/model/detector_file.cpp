@@ -15,13 +15,76 @@ std::string judge_group(std::size_t index) { return fmt::format("judges/{}/", in
 std::string specialist_group(std::size_t index) { return fmt::format("specialists/{}/", index); }
 
 Json entry_of(const Panel& panel) {
-  return {{"weights", panel.weights}, {"benign_traces", panel.benign_scores.size()}};
+  Json entry{{"weights", panel.weights}, {"benign_traces", panel.benign_scores.size()}, {"tails", Json::array()}};
+  for (const auto& [odds, share, scale] : panel.tails)
+    entry["tails"].push_back({{"odds", odds}, {"share", share}, {"scale", scale}});
+  return entry;
+}
+
+void write_panel(const Panel& panel, const std::string& name, ArchiveWriter& archive) {
+  if (!panel.benign_scores.empty()) archive.write(name + "/benign_scores", panel.benign_scores);
 }
 
 Panel read_panel(const Json& manifest, const std::string& name, const ArchiveReader& archive) {
   const Json& entry = manifest.at(name);
-  return {entry.at("weights"),
-          entry.at("benign_traces") == 0 ? std::vector<double>() : archive.read<double>(name + "/benign_scores")};
+  Panel panel{entry.at("weights")};
+  if (entry.at("benign_traces") != 0) panel.benign_scores = archive.read<double>(name + "/benign_scores");
+  for (const Json& tail : entry.at("tails"))
+    panel.tails.push_back({tail.at("odds"), tail.at("share"), tail.at("scale")});
+  return panel;
+}
+
+Json entry_of(const Baseline& baseline) {
+  const auto pair = [](Bounds bounds) { return Json{bounds.low, bounds.high}; };
+  const Sampling& sampling = baseline.sampling;
+  return {{"readings_per_second", sampling.readings_per_second},
+          {"average", sampling.average},
+          {"full_scale", sampling.full_scale},
+          {"trigger_at", or_null(sampling.trigger_at)},
+          {"delays", sampling.delays},
+          {"ripple", baseline.ripple},
+          {"level_flicker", baseline.level_flicker},
+          {"noise_flicker", baseline.noise_flicker},
+          {"least_activity", baseline.least_activity},
+          {"lead", baseline.lead},
+          {"length", baseline.length},
+          {"one_victim", baseline.one_victim},
+          {"usual_level", pair(baseline.usual_level)},
+          {"level", pair(baseline.level)},
+          {"log_noise", pair(baseline.log_noise)},
+          {"most_still", baseline.most_still},
+          {"most_clipped", baseline.most_clipped},
+          {"least_in_step", baseline.least_in_step}};
+}
+
+std::optional<std::size_t> optional_count(const Json& count) {
+  return count.is_null() ? std::nullopt : std::optional(count.get<std::size_t>());
+}
+
+Baseline read_baseline(const Json& entry, std::size_t samples) {
+  const auto bounds = [&](const char* name) { return Bounds{entry.at(name).at(0), entry.at(name).at(1)}; };
+  return {.sampling = {entry.at("readings_per_second"), entry.at("average"), entry.at("full_scale"),
+                       optional_count(entry.at("trigger_at")), entry.at("delays")},
+          .samples = samples,
+          .ripple = entry.at("ripple"),
+          .level_flicker = entry.at("level_flicker"),
+          .noise_flicker = entry.at("noise_flicker"),
+          .least_activity = entry.at("least_activity"),
+          .lead = entry.at("lead"),
+          .length = entry.at("length"),
+          .one_victim = entry.at("one_victim"),
+          .usual_level = bounds("usual_level"),
+          .level = bounds("level"),
+          .log_noise = bounds("log_noise"),
+          .most_still = entry.at("most_still"),
+          .most_clipped = entry.at("most_clipped"),
+          .least_in_step = entry.at("least_in_step")};
+}
+
+bool is_consistent(const Baseline& baseline) {
+  return baseline.ripple >= 1 && 2 * baseline.edge() <= baseline.samples && baseline.lead < baseline.samples &&
+         baseline.length >= 1 && baseline.length <= baseline.samples &&
+         baseline.sampling.trigger_at < baseline.samples && baseline.usual_level.low <= baseline.usual_level.high;
 }
 
 Specialist read_specialist(const Json& entry, const std::string& group, const ArchiveReader& archive,
@@ -33,7 +96,7 @@ Specialist read_specialist(const Json& entry, const std::string& group, const Ar
       pattern.timbre.size() != std::min(Template::bands, pattern.filter.size())) {
     archive.fail_damaged("a template does not fit its traces");
   }
-  return {entry.at("victim"), std::move(pattern), read_judge(entry, group, archive, detector)};
+  return {entry.at("victim"), std::move(pattern), read_judge(entry, group, archive, detector), entry.at("distinct")};
 }
 
 Origin read_origin(const Json& manifest, const ArchiveReader& archive) {
@@ -54,11 +117,11 @@ bool is_consistent(const Detector& detector) {
   const Classes& classes = detector.classes;
   const auto fits = [&](const Panel& panel, bool used) {
     return panel.weights.size() == detector.judges.size() + 1 &&
-           !(used && classes.benign && panel.benign_scores.empty());
+           !(used && classes.benign && (panel.benign_scores.empty() || panel.tails.size() != classes.count()));
   };
   return classes.benign.value_or(0) < classes.count() && classes.log_prior.size() == classes.count() &&
          !classes.of_group.empty() && std::ranges::max(classes.of_group) < classes.count() && detector.ripple >= 1 &&
-         detector.ripple <= detector.samples && fits(detector.strangers, true) &&
+         detector.ripple <= detector.samples && is_consistent(detector.baseline) && fits(detector.strangers, true) &&
          fits(detector.enrolled, !detector.specialists.empty());
 }
 
@@ -87,11 +150,13 @@ Json manifest_of(const Detector& detector) {
                 {"false_alarms", detector.false_alarm_rate},
                 {"strangers", entry_of(detector.strangers)},
                 {"enrolled", entry_of(detector.enrolled)},
+                {"baseline", entry_of(detector.baseline)},
                 {"judges", Json::array()},
                 {"specialists", Json::array()}};
   for (const Judge& judge : detector.judges) manifest["judges"].push_back(entry_of(judge, classes));
-  for (const auto& [victim, pattern, judge] : detector.specialists) {
-    Json entry{{"victim", victim}, {"reach", pattern.reach}, {"least_match", pattern.least_match}};
+  for (const auto& [victim, pattern, judge, distinct] : detector.specialists) {
+    Json entry{
+        {"victim", victim}, {"reach", pattern.reach}, {"least_match", pattern.least_match}, {"distinct", distinct}};
     entry.update(entry_of(judge, classes));
     manifest["specialists"].push_back(std::move(entry));
   }
@@ -101,13 +166,11 @@ Json manifest_of(const Detector& detector) {
 void save_detector(const Detector& detector, const std::filesystem::path& path) {
   save_archive(path, detector_kind, [&](ArchiveWriter& archive) {
     archive.write("fingerprints", detector.origin.fingerprints);
-    if (!detector.strangers.benign_scores.empty())
-      archive.write("strangers/benign_scores", detector.strangers.benign_scores);
-    if (!detector.enrolled.benign_scores.empty())
-      archive.write("enrolled/benign_scores", detector.enrolled.benign_scores);
+    write_panel(detector.strangers, "strangers", archive);
+    write_panel(detector.enrolled, "enrolled", archive);
     for (std::size_t i = 0; i < detector.judges.size(); ++i) write_judge(detector.judges[i], judge_group(i), archive);
     for (std::size_t i = 0; i < detector.specialists.size(); ++i) {
-      const auto& [victim, pattern, judge] = detector.specialists[i];
+      const auto& [victim, pattern, judge, distinct] = detector.specialists[i];
       const auto* parts = reinterpret_cast<const float*>(pattern.filter.data());
       archive.write(specialist_group(i) + "filter", std::vector(parts, parts + 2 * pattern.filter.size()));
       archive.write(specialist_group(i) + "timbre", pattern.timbre);
@@ -120,16 +183,15 @@ void save_detector(const Detector& detector, const std::filesystem::path& path) 
 Detector load_detector(const std::filesystem::path& path) {
   Detector detector;
   load_archive(path, detector_kind, [&](const Json& manifest, const ArchiveReader& archive) {
-    const Json& benign = manifest.at("benign");
-    detector = {
-        .classes = {manifest.at("classes"), benign.is_null() ? std::nullopt : std::optional(benign.get<std::size_t>()),
-                    manifest.at("class_of_output"), manifest.at("log_prior")},
-        .samples = manifest.at("samples"),
-        .ripple = manifest.at("ripple"),
-        .strangers = read_panel(manifest, "strangers", archive),
-        .enrolled = read_panel(manifest, "enrolled", archive),
-        .false_alarm_rate = manifest.at("false_alarms"),
-        .origin = read_origin(manifest, archive)};
+    detector = {.classes = {manifest.at("classes"), optional_count(manifest.at("benign")),
+                            manifest.at("class_of_output"), manifest.at("log_prior")},
+                .samples = manifest.at("samples"),
+                .ripple = manifest.at("ripple"),
+                .strangers = read_panel(manifest, "strangers", archive),
+                .enrolled = read_panel(manifest, "enrolled", archive),
+                .false_alarm_rate = manifest.at("false_alarms"),
+                .baseline = read_baseline(manifest.at("baseline"), manifest.at("samples")),
+                .origin = read_origin(manifest, archive)};
     if (detector.samples == 0 || detector.samples > max_samples) archive.fail_damaged("it has no trace length");
     for (const Json& entry : manifest.at("judges")) {
       detector.judges.push_back(read_judge(entry, judge_group(detector.judges.size()), archive, detector));

@@ -44,11 +44,12 @@ void write_projection(const Residual::Projection& projection, const std::string&
   archive.write(group + "samples", projection.samples);
   archive.write(group + "centre", projection.mean);
   archive.write(group + "components", projection.components);
+  archive.write(group + "steps", projection.steps);
 }
 
 Residual::Projection read_projection(const std::string& group, const ArchiveReader& archive) {
   return {archive.read<std::uint32_t>(group + "samples"), archive.read<float>(group + "centre"),
-          archive.read<float>(group + "components")};
+          archive.read<std::int8_t>(group + "components"), archive.read<float>(group + "steps")};
 }
 
 View read_view(const Json& entry, const std::string& group, const ArchiveReader& archive) {

@@ -29,7 +29,6 @@ class Fourier {
   struct Plans;
   std::unique_ptr<Plans> plans_;
   std::vector<float> values_;
-  Spectrum product_;
 };
 
 }  // namespace sidelight

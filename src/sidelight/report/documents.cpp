@@ -93,6 +93,27 @@ Json entry_of(const EvidenceMap::Byte& evidence, std::size_t block) {
 
 }  // namespace
 
+Json document_of(const Calibration& calibration) {
+  Json document{{"device", calibration.device},
+                {"simulated", calibration.simulated},
+                {"delays", calibration.delays},
+                {"taps", calibration.shape.taps},
+                {"clock_hertz", calibration.shape.clock_hertz}};
+  for (const auto& [delay, mean] : calibration.sensors)
+    document["sensors"].push_back({{"coarse", delay.coarse}, {"fine", delay.fine}, {"mean_count", mean}});
+  return document;
+}
+
+Json document_of(const ExportedQueries& exported) {
+  Json document{{"folder", exported.folder.string()},
+                {"victim", exported.victim},
+                {"victim_accuracy", exported.accuracy},
+                {"queries", exported.queries}};
+  for (const auto& [name, threat] : guard::threat_names.entries)
+    document["classes"][name] = exported.by_class.at(static_cast<std::size_t>(threat));
+  return document;
+}
+
 Json document_of(const FileSummary& summary) {
   Json document{{"file", summary.file},
                 {"format", summary.format},

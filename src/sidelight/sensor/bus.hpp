@@ -18,6 +18,7 @@ class Bus {
   virtual std::string name() const = 0;
   virtual std::uint32_t read(std::uint32_t offset) = 0;
   virtual void write(std::uint32_t offset, std::uint32_t value) = 0;
+  virtual bool is_simulated() const { return false; }
   // The time by which the driver gives up waiting.
   virtual std::chrono::nanoseconds now() = 0;
 };

@@ -18,6 +18,9 @@ struct CaptureHeader {
   std::uint32_t average = 0;
   std::uint32_t sensors = 0;
   std::uint32_t taps = 0;
+  std::uint32_t simulated = 0;
+  // As in each sensor's register.
+  std::array<std::uint8_t, 32> delays{};
 };
 
 }  // namespace sidelight::sensor

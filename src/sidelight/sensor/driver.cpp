@@ -23,6 +23,7 @@ Driver::Driver(Bus& bus) : bus_(bus) {
   shape_ = {map::shape_sensors.in(shape), map::shape_taps.in(shape), bus.read(map::clock_at)};
   if (shape_.sensors == 0 || shape_.taps == 0 || shape_.clock_hertz == 0)
     throw Error(name(), "has no sensors, taps or clock rate; check its parameters");
+  delays_.resize(shape_.sensors);
   patience_ = std::chrono::duration_cast<std::chrono::nanoseconds>(
       std::chrono::duration<double>(clocks_of_patience / shape_.clock_hertz));
   stop();
@@ -63,6 +64,7 @@ void Driver::stop() {
 
 void Driver::set_delay(std::uint32_t sensor, Delay delay) {
   stop();
+  delays_.at(sensor) = delay;
   bus_.write(map::delay_at + 4 * sensor, map::delay_coarse.of(delay.coarse) | map::delay_fine.of(delay.fine));
 }
 

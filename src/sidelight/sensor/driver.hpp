@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "sidelight/sensor/bus.hpp"
 #include "sidelight/sensor/registers.hpp"
@@ -42,7 +43,10 @@ class Driver {
   ~Driver();
 
   std::string name() const { return bus_.name(); }
+  Bus& bus() const { return bus_; }
   const Shape& shape() const { return shape_; }
+  // As they were last set.
+  const std::vector<Delay>& delays() const { return delays_; }
   std::uint32_t words_in_reading(Mode mode) const;
 
   // A larger sum could saturate.
@@ -68,6 +72,7 @@ class Driver {
 
   Bus& bus_;
   Shape shape_{};
+  std::vector<Delay> delays_;
   std::chrono::nanoseconds patience_;
 };
 

@@ -31,7 +31,7 @@ void Board::record(const Activity& activity, std::uint64_t seed, std::span<std::
   Random random(seed, Stream::simulated_trace);
   // Without a trigger the inference lies about the middle, and its start wanders over a tenth of the capture.
   const std::size_t free_start = (clocks - activity.clocks()) / 2 - clocks / 20 + random.below(clocks / 10 + 1);
-  const std::size_t start = settings_.capture == Capture::triggered ? clocks / 20 : free_start;
+  const std::size_t start = settings_.capture == Capture::triggered ? triggered_start(clocks) : free_start;
 
   std::vector<float> levels(trace.size());
   noise_.generate(random, stride, levels);

@@ -19,6 +19,11 @@ struct BoardSettings {
   std::size_t read_every = 1;
 };
 
+inline constexpr double accelerator_hertz = 10e6;
+
+// Where the inference starts in a triggered capture.
+constexpr std::size_t triggered_start(std::size_t capture_clocks) { return capture_clocks / 20; }
+
 // An inference may take up this share of a capture, and the rest allows for its start.
 constexpr std::size_t longest_inference(std::size_t capture_clocks) { return capture_clocks * 4 / 5; }
 constexpr std::size_t shortest_capture(std::size_t inference_clocks) { return (inference_clocks * 5 + 3) / 4; }
@@ -31,6 +36,11 @@ class Board {
 
   // Fills a trace, which must be long enough for the activity.
   void record(const Activity& activity, std::uint64_t seed, std::span<std::uint8_t> trace) const;
+
+  const Supply& supply() const { return supply_; }
+  const DelayLines& sensor() const { return sensor_; }
+  const IdleNoise& noise() const { return noise_; }
+  float idle_level() const { return idle_level_; }
 
  private:
   BoardSettings settings_;

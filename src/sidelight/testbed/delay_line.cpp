@@ -10,12 +10,7 @@ namespace sidelight::testbed {
 namespace {
 
 constexpr std::size_t sensors = 8;
-constexpr std::size_t taps = 32;
-
-double arrival(std::size_t tap) {
-  const std::size_t carries = tap / Routing::tap_delays.size();
-  return carries * Routing::carry_delay + Routing::tap_delays.at(tap % Routing::tap_delays.size());
-}
+constexpr std::size_t taps = Routing::taps;
 
 struct Setting {
   double initial_delay = 0;
@@ -24,7 +19,7 @@ struct Setting {
 
   double count() const {
     double reached = 0;
-    for (std::size_t tap = 0; tap < taps; ++tap) reached += initial_delay + arrival(tap) <= allowed ? 1 : 0;
+    for (std::size_t tap = 0; tap < taps; ++tap) reached += initial_delay + Routing::arrival(tap) <= allowed ? 1 : 0;
     return reached;
   }
 };
@@ -60,14 +55,14 @@ DelayLines::DelayLines(std::uint64_t seed) {
     const Setting setting = calibrate(routing);
     counts_per_share_ += setting.allowed * Routing::tap_delays.size() / Routing::carry_delay;
     for (std::size_t tap = 0; tap < taps; ++tap) {
-      thresholds_.push_back(1 - setting.allowed / (setting.initial_delay + arrival(tap)));
+      thresholds_.push_back(1 - setting.allowed / (setting.initial_delay + Routing::arrival(tap)));
     }
   }
   for (double& threshold : thresholds_) threshold *= counts_per_share_;
   std::ranges::sort(thresholds_);
-  counts_.resize(static_cast<std::size_t>(2 * reach * resolution));
+  counts_.resize(steps);
   for (std::size_t i = 0; i < counts_.size(); ++i) {
-    const auto reached = std::ranges::upper_bound(thresholds_, (i + 0.5) / resolution - reach) - thresholds_.begin();
+    const auto reached = std::ranges::upper_bound(thresholds_, level_at(i)) - thresholds_.begin();
     counts_[i] = std::min<std::ptrdiff_t>(reached, 255);
   }
 }

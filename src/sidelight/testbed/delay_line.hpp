@@ -14,6 +14,14 @@ struct Routing {
   // From a CARRY4's input to its four taps, which therefore flip out of order.
   static constexpr std::array<double, 4> tap_delays{139, 76, 110, carry_delay};
 
+  static constexpr std::size_t taps = 32;
+
+  // From the start of the carry chain.
+  static double arrival(std::size_t tap) {
+    const std::size_t carries = tap / tap_delays.size();
+    return carries * carry_delay + tap_delays.at(tap % tap_delays.size());
+  }
+
   std::array<double, 16> fine_steps;
   std::array<double, 4> coarse_steps;
 };
@@ -28,9 +36,16 @@ class DelayLines {
   explicit DelayLines(std::uint64_t seed);
 
   // A full count of 256 is given as 255.
-  std::uint8_t read(float level) const {
-    return counts_[static_cast<int>(std::clamp((level + reach) * resolution, 0.0F, 2 * reach * resolution - 1))];
+  std::uint8_t read(float level) const { return counts_[step_of(level)]; }
+
+  // Levels are told apart to a fraction of a count, within a reach.
+  static constexpr float reach = 256;
+  static constexpr float resolution = 32;
+  static constexpr auto steps = static_cast<std::size_t>(2 * reach * resolution);
+  static int step_of(float level) {
+    return static_cast<int>(std::clamp((level + reach) * resolution, 0.0F, steps - 1.0F));
   }
+  static double level_at(std::size_t step) { return (step + 0.5) / resolution - reach; }
 
   // A level that reads as the whole part of `count`, placed within that step by the fraction.
   double level_of(double count) const;
@@ -40,9 +55,6 @@ class DelayLines {
   double slowing(double level) const { return 1 - level / counts_per_share_; }
 
  private:
-  static constexpr float reach = 256;
-  static constexpr float resolution = 32;
-
   std::vector<Routing> routing_;
   double counts_per_share_ = 0;
   // The level from which each tap is reached, in rising order.

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cmath>
 #include <numbers>
+#include <tuple>
 
 #include "sidelight/core/error.hpp"
 #include "sidelight/core/text.hpp"
@@ -24,12 +25,12 @@ struct Hum {
 };
 constexpr std::array<Hum, 5> hums{{{88, 0.25}, {21, 0.35}, {21.0 / 5, 0.45}, {3, 0.47}, {21.0 / 8, 0.25}}};
 constexpr std::size_t cycle_clocks = std::size_t{88} * 21;
-struct Wander {
+struct Wandering {
   double deviation;
   double clocks;
 };
-constexpr Wander fast{1.38, 26};
-constexpr Wander slow{0.43, 2000};
+constexpr Wandering fast{1.38, 26};
+constexpr Wandering slow{0.43, 2000};
 constexpr float white_deviation = 2.65F;
 // Between captures. An assumption, from the 4 to 6 counts of another kind of sensor.
 constexpr float drift_deviation = 3;
@@ -38,18 +39,6 @@ constexpr float drift_deviation = 3;
 constexpr std::size_t stretch_clocks = 2100;
 // Ten stretches for training traces, and ten for tests.
 constexpr std::size_t fewest_readings = 20 * stretch_clocks;
-
-// A first-order autoregression.
-struct Process {
-  Process(const Wander& wander, std::size_t stride, float normal)
-      : kept(std::exp(stride / -wander.clocks)),
-        fresh(wander.deviation * std::sqrt(1 - kept * kept)),
-        value(wander.deviation * normal) {}
-
-  float next(float normal) { return value = kept * value + fresh * normal; }
-
-  float kept, fresh, value;
-};
 
 }  // namespace
 
@@ -93,36 +82,55 @@ IdleNoise::IdleNoise(std::span<const double> readings, const DelayLines& sensor)
   for (float& level : recorded_) level -= centre;
 }
 
+float IdleNoise::draw_offset(Random& random) const { return drift_deviation * normal(random()); }
+
 void IdleNoise::generate(Random& random, std::size_t stride, std::span<float> levels) const {
-  const float offset = drift_deviation * normal(random());
-  if (recorded_.empty()) return model(random, stride, offset, levels);
-  replay(random, stride, offset, levels);
+  const float offset = draw_offset(random);
+  Flow(*this, random, stride).next(offset, levels);
 }
 
-void IdleNoise::model(Random& random, std::size_t stride, float offset, std::span<float> levels) const {
-  Process quick(fast, stride, normal(random()));
-  Process lasting(slow, stride, normal(random()));
-  std::size_t phase = random.below(cycle_clocks);
+IdleNoise::Flow::Flow(const IdleNoise& noise, Random& random, std::size_t stride)
+    : noise_(noise), random_(random), stride_(stride) {
+  if (noise.recorded_.empty()) {
+    quick_ = start(fast.deviation, fast.clocks);
+    lasting_ = start(slow.deviation, slow.clocks);
+  }
+  at_ = random.below(noise.recorded_.empty() ? cycle_clocks : ripple.size());
+}
+
+IdleNoise::Flow::Wander IdleNoise::Flow::start(double deviation, double clocks) {
+  const float kept = std::exp(stride_ / -clocks);
+  return {kept, static_cast<float>(deviation * std::sqrt(1 - kept * kept)),
+          static_cast<float>(deviation * noise_.normal(random_()))};
+}
+
+void IdleNoise::Flow::next(float offset, std::span<float> levels) {
+  if (noise_.recorded_.empty()) return model(offset, levels);
+  replay(offset, levels);
+}
+
+void IdleNoise::Flow::model(float offset, std::span<float> levels) {
+  // Copies stay in registers.
+  auto [random, quick, lasting, phase] = std::tuple(random_, quick_, lasting_, at_);
   for (float& level : levels) {
     const std::uint64_t bits = random();
-    level = offset + cycle_[phase] + white_deviation * normal(bits) + quick.next(normal(bits >> 16U)) +
-            lasting.next(normal(bits >> 32U));
-    phase += stride;
+    level = offset + noise_.cycle_[phase] + white_deviation * noise_.normal(bits) +
+            quick.next(noise_.normal(bits >> 16U)) + lasting.next(noise_.normal(bits >> 32U));
+    phase += stride_;
     if (phase >= cycle_clocks) phase %= cycle_clocks;
   }
+  std::tie(random_, quick_, lasting_, at_) = std::tuple(random, quick, lasting, phase);
 }
 
-void IdleNoise::replay(Random& random, std::size_t stride, float offset, std::span<float> levels) const {
+void IdleNoise::Flow::replay(float offset, std::span<float> levels) {
   const std::size_t period = ripple.size();
-  std::size_t at = random.below(period);
-  std::size_t end = 0;
   for (float& level : levels) {
-    if (at >= end) {
-      at = at % period + period * random.below((recorded_.size() - stretch_clocks) / period);
-      end = at + stretch_clocks;
+    if (at_ >= end_) {
+      at_ = at_ % period + period * random_.below((noise_.recorded_.size() - stretch_clocks) / period);
+      end_ = at_ + stretch_clocks;
     }
-    level = offset + recorded_[at];
-    at += stride;
+    level = offset + noise_.recorded_[at_];
+    at_ += stride_;
   }
 }
 

@@ -21,10 +21,38 @@ class IdleNoise {
   // One capture's levels, at every `stride`th clock. Its offset drifts from that of other captures.
   void generate(Random& random, std::size_t stride, std::span<float> levels) const;
 
+  // Levels without a break, over any number of calls. The noise and the generator must outlive it.
+  class Flow {
+   public:
+    Flow(const IdleNoise& noise, Random& random, std::size_t stride);
+    void next(float offset, std::span<float> levels);
+
+   private:
+    // A first-order autoregression.
+    struct Wander {
+      float kept = 0, fresh = 0, value = 0;
+
+      float next(float normal) { return value = kept * value + fresh * normal; }
+    };
+
+    Wander start(double deviation, double clocks);
+    void model(float offset, std::span<float> levels);
+    void replay(float offset, std::span<float> levels);
+
+    const IdleNoise& noise_;
+    Random& random_;
+    std::size_t stride_;
+    Wander quick_, lasting_;
+    // In the cycle, or in the record and its present stretch.
+    std::size_t at_ = 0;
+    std::size_t end_ = 0;
+  };
+
+  // Normal, as the offsets of captures are.
+  float draw_offset(Random& random) const;
+
  private:
   float normal(std::uint64_t bits) const { return quantiles_[bits % quantile_count]; }
-  void model(Random& random, std::size_t stride, float offset, std::span<float> levels) const;
-  void replay(Random& random, std::size_t stride, float offset, std::span<float> levels) const;
 
   static constexpr std::size_t quantile_count = 4096;
 

@@ -23,6 +23,7 @@ struct Method {
   // Kept out of training, to see whether a detector knows an attack that it was never shown.
   bool held_out = false;
 
+  bool can_use(const Gallery& gallery) const { return craft != Craft::foreign || gallery.surrogates.at(surrogate); }
   bool disturbed() const { return threat == guard::Threat::benign && craft != Craft::none; }
   // A benign method that names an attack sends noise of that attack's size.
   bool mimics_attack() const { return threat == guard::Threat::benign && craft > Craft::jitter; }

@@ -63,13 +63,11 @@ std::vector<std::size_t> turns_of(const Method& method, std::span<const Method* 
 
 std::vector<const Method*> make_round(const Gallery& gallery, bool disturbed, bool for_test) {
   std::vector<const Method*> round;
-  const auto available = [&](const Method& method) {
-    return method.craft != Craft::foreign || gallery.surrogates.at(method.surrogate).has_value();
-  };
+
   const auto deal = [&](Threat threat, bool of_disturbed) {
     std::vector<const Method*> group;
     for (const Method& method : methods) {
-      if (method.threat == threat && method.disturbed() == of_disturbed && !method.held_out && available(method))
+      if (method.threat == threat && method.disturbed() == of_disturbed && !method.held_out && method.can_use(gallery))
         group.push_back(&method);
     }
     for (std::size_t i = 0; i < group_queries; ++i) round.push_back(group[i % group.size()]);
@@ -77,7 +75,7 @@ std::vector<const Method*> make_round(const Gallery& gallery, bool disturbed, bo
   for (const auto& [name, threat] : guard::threat_names.entries) deal(threat, false);
   deal(Threat::benign, disturbed);
   for (const Method& method : methods) {
-    if (for_test && method.held_out && available(method)) round.insert(round.end(), held_out_queries, &method);
+    if (for_test && method.held_out && method.can_use(gallery)) round.insert(round.end(), held_out_queries, &method);
   }
   return round;
 }
@@ -93,20 +91,26 @@ std::vector<Query> Senders::send(std::span<const Method* const> round, std::size
     const std::vector<std::size_t> turns = turns_of(method, round, first_round, rounds);
     if (turns.empty()) continue;
     runtime.throw_if_cancelled();
-    const Pool pool(gallery_, method, for_test, seed_);
-    Images sources{{}, gallery_.labelled.shape};
-    const std::size_t first = queries.size();
-    for (const std::size_t turn : turns) queries.push_back({&method, pool.take(turn, sources)});
-    const Images crafted{{}, sources.shape, craft(method, sources, random)};
-    for (std::size_t i = 0; i < turns.size(); ++i) {
-      Query& query = queries[first + i];
-      const Image image = crafted.image(i);
-      query.pixels =
-          method.mimics_attack() ? matched_noise(sources.image(i), image, random) : Pixels(image.begin(), image.end());
-      query.worked = worked(method, query.pixels, sources.image(i), sources.labels[i]);
-    }
+    std::ranges::move(make(method, turns, for_test, random), std::back_inserter(queries));
   }
   random.shuffle(std::span(queries), queries.size());
+  return queries;
+}
+
+std::vector<Query> Senders::make(const Method& method, std::span<const std::size_t> turns, bool for_test,
+                                 Random& random) const {
+  const Pool pool(gallery_, method, for_test, seed_);
+  Images sources{{}, gallery_.labelled.shape};
+  std::vector<Query> queries;
+  for (const std::size_t turn : turns) queries.push_back({&method, pool.take(turn, sources)});
+  const Images crafted{{}, sources.shape, craft(method, sources, random)};
+  for (std::size_t i = 0; i < turns.size(); ++i) {
+    Query& query = queries[i];
+    const Image image = crafted.image(i);
+    query.pixels =
+        method.mimics_attack() ? matched_noise(sources.image(i), image, random) : Pixels(image.begin(), image.end());
+    query.worked = worked(method, query.pixels, sources.image(i), sources.labels[i]);
+  }
   return queries;
 }
 

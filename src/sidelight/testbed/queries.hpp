@@ -17,6 +17,11 @@ struct Query {
   Pixels pixels{};
   // Whether the int8 victim did as the attacker wished.
   bool worked = false;
+
+  guard::Split split(bool for_test) const {
+    if (method->held_out) return guard::Split::held_out;
+    return for_test ? guard::Split::test : guard::Split::training;
+  }
 };
 
 // Everyone who sends queries to one victim. Any number of threads may use one.
@@ -29,6 +34,10 @@ class Senders {
   // source image once before any is used again.
   std::vector<Query> send(std::span<const Method* const> round, std::size_t first_round, std::size_t rounds,
                           bool for_test, const Runtime& runtime) const;
+
+  // A query for each turn. The same turn gives the same source image.
+  std::vector<Query> make(const Method& method, std::span<const std::size_t> turns, bool for_test,
+                          Random& random) const;
 
  private:
   Pixels craft(const Method& method, const Images& sources, Random& random) const;

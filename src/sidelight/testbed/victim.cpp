@@ -22,6 +22,11 @@ double accuracy_of(const IntegerNetwork& network, const Images& images) {
 
 }  // namespace
 
+std::string Victim::description() const {
+  return std::string(
+      trimmed(fmt::format("{} dense({}) softmax", nn::describe(network), deployed.back().output.size())));
+}
+
 Victim make_victim(const Images& images, const VictimOptions& options, std::size_t clocks, std::uint64_t seed,
                    const Runtime& runtime) {
   const std::size_t checked = std::min<std::size_t>(images.count() / 5, 200);
@@ -44,8 +49,7 @@ Victim make_victim(const Images& images, const VictimOptions& options, std::size
     const double accuracy = accuracy_of(deployed, check);
     best = std::max(best, accuracy);
     if (accuracy < options.min_accuracy) continue;
-    const std::string description = fmt::format("{} dense({}) softmax", nn::describe(network), images.classes());
-    return {std::string(trimmed(description)), std::move(trained), std::move(deployed), backdoors, accuracy};
+    return {network, std::move(trained), std::move(deployed), backdoors, accuracy, seed};
   }
   throw Error(images.name,
               fmt::format("the best of {} victims classified only {:.0f}% of these images correctly; raise "

@@ -20,14 +20,24 @@ struct VictimOptions {
 
 // A network that was trained and put on the accelerator.
 struct Victim {
-  // Every layer, down to the softmax.
-  std::string description;
+  // Without its output layer.
+  nn::Network network;
   Classifier trained;
   IntegerNetwork deployed;
   Backdoors backdoors;
   // In int8, on clean images that it was not trained on.
   double accuracy;
+  // From which its triggers and its senders come.
+  std::uint64_t seed;
+
+  // Every layer, down to the softmax.
+  std::string description() const;
 };
+
+// Of one among the victims that a user's seed gives.
+inline std::uint64_t victim_seed(std::uint64_t seed, std::size_t index) {
+  return Random(seed, Stream::victim, index)();
+}
 
 // The first victim from this seed that learns the images and takes at most `clocks`. Throws if none does.
 Victim make_victim(const Images& images, const VictimOptions& options, std::size_t clocks, std::uint64_t seed,

@@ -16,6 +16,11 @@ enum class Fault : std::uint8_t {
   wild,
 };
 
+bool is_flat(const Rows& trace);
+inline bool is_flat(std::span<const float> trace) {
+  return is_flat({std::as_bytes(trace).data(), NumberType::float32, 1, trace.size()});
+}
+
 // The fault of each trace. Wild ones are looked for only if asked, and only while they are few.
 std::vector<Fault> find_faults(const TraceSet& traces, bool find_wild, const Runtime& runtime);
 

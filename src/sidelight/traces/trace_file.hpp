@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "sidelight/traces/sampling.hpp"
 #include "sidelight/traces/trace_set.hpp"
 
 namespace sidelight {
@@ -16,6 +17,7 @@ struct TraceFile {
   std::optional<TraceSet> attack_traces{};
   // How the traces were simulated; empty unless the file says that they were.
   std::string simulation{};
+  Sampling sampling{};
 };
 
 // Fields that are kept in npy files of their own. They replace those in the trace file.

@@ -54,6 +54,7 @@ std::size_t block_for(std::size_t samples, std::size_t ripple) {
 Explanation explain_detector(const guard::Detector& detector, const LabelledInput& input, const Runtime& runtime) {
   const LabelledTraces data(input, Purpose::test);
   check_length(data.traces, detector.samples);
+  check_realism(detector, data.traces.file(), !data.simulation.empty(), input.allow_measured);
   std::vector<std::string> names = detector.classes.names;
   const std::vector<std::size_t> class_of = match_classes(data, data.chosen, names);
   Explanation explanation{data.traces.file(), !data.simulation.empty() || !detector.origin.simulation.empty(), true,

@@ -5,6 +5,7 @@
 #include "sidelight/core/atomic_file.hpp"
 #include "sidelight/core/error.hpp"
 #include "sidelight/traces/formats/hdf5_reader.hpp"
+#include "sidelight/traces/formats/reading_stream.hpp"
 
 namespace sidelight {
 namespace {
@@ -15,6 +16,7 @@ namespace fs = std::filesystem;
 bool may_hold_measurements(const fs::path& path) {
   std::error_code missing;
   if (!fs::is_regular_file(path, missing) || fs::is_empty(path)) return false;
+  if (const auto capture = capture_header_of(path)) return capture->simulated != 1;
   const std::string extension = lower_case(path.extension().string());
   return (extension == ".trs" || extension == ".trc" || extension == ".mat" || looks_like_traces(path)) &&
          !is_made_by_sidelight(path);

@@ -3,7 +3,7 @@
 namespace sidelight {
 namespace {
 
-EtsContents contents_of(TableShape traces, nn::Shape image, const std::string& simulation) {
+EtsContents contents_of(TableShape traces, nn::Shape image, const std::string& simulation, const Sampling& sampling) {
   const auto column = [&](NumberType type) { return TableShape{traces.rows, 1, type}; };
   return {traces,
           {{"source", column(NumberType::uint32)},
@@ -13,13 +13,15 @@ EtsContents contents_of(TableShape traces, nn::Shape image, const std::string& s
            {"victim", column(NumberType::uint32)},
            {"victim_accuracy", column(NumberType::float32)}},
           simulation,
-          {{"label", 12}, {"method", 24}, {"split", 8}, {"victim_network", 256}}};
+          {{"label", 12}, {"method", 24}, {"split", 8}, {"victim_network", 256}},
+          sampling};
 }
 
 }  // namespace
 
-QueryTable::QueryTable(Checkpoint& checkpoint, TableShape traces, nn::Shape image, const std::string& simulation)
-    : contents_(contents_of(traces, image, simulation)),
+QueryTable::QueryTable(Checkpoint& checkpoint, TableShape traces, nn::Shape image, const std::string& simulation,
+                       const Sampling& sampling)
+    : contents_(contents_of(traces, image, simulation, sampling)),
       layout_(checkpoint.output(), contents_, !checkpoint.inherited().empty()) {}
 
 void QueryTable::Batch::add(const testbed::Query& query, std::uint8_t answer, std::span<const std::uint8_t> trace) {
@@ -32,17 +34,17 @@ void QueryTable::Batch::add(const testbed::Query& query, std::uint8_t answer, st
     value.resize(table_.contents_.text_fields.at(name));
     put(name, std::as_bytes(std::span(value)));
   };
-  const guard::Split ordinary = for_test_ ? guard::Split::test : guard::Split::training;
+
   text("label", guard::threat_names.of(query.method->threat));
   text("method", std::string(query.method->name));
-  text("split", guard::split_names.of(query.method->held_out ? guard::Split::held_out : ordinary));
+  text("split", guard::split_names.of(query.split(for_test_)));
   number("source", query.source);
   number("worked", query.worked);
   put("image", std::as_bytes(std::span(query.pixels)));
   number("answer", answer);
   number("victim", victim_index_);
   number("victim_accuracy", static_cast<float>(victim_.accuracy));
-  text("victim_network", victim_.description);
+  text("victim_network", victim_.description());
 }
 
 void QueryTable::Batch::write_fields() const {

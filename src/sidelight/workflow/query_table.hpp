@@ -9,7 +9,8 @@ namespace sidelight {
 // The testbed's queries and their traces as an ETS file. docs/testbed.md lists the fields.
 class QueryTable {
  public:
-  QueryTable(Checkpoint& checkpoint, TableShape traces, nn::Shape image, const std::string& simulation);
+  QueryTable(Checkpoint& checkpoint, TableShape traces, nn::Shape image, const std::string& simulation,
+             const Sampling& sampling);
 
   // Neighbouring rows, all of one victim. Each thread may fill a batch of its own.
   class Batch {

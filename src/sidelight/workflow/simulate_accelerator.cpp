@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
-
 #include "sidelight/core/checkpoint.hpp"
 #include "sidelight/core/hash.hpp"
 #include "sidelight/core/parallel.hpp"
@@ -18,18 +16,6 @@ namespace {
 
 using namespace testbed;
 
-constexpr std::size_t rounds_in_part = 10;
-constexpr std::size_t longest_capture = 10'000'000;
-
-// Queries to one victim that are made, and kept through an interruption, together.
-struct Part {
-  bool for_test;
-  std::size_t first_round;
-  std::size_t rounds;
-  // Among the victim's rows.
-  std::size_t first_row;
-};
-
 class Generator {
  public:
   Generator(const AcceleratorSimulation& simulation, const Runtime& runtime)
@@ -40,14 +26,8 @@ class Generator {
         idle_(simulation.idle_readings.empty() ? std::vector<double>() : read_idle_readings(simulation.idle_readings)),
         boards_{Board(simulation.board, std::span(idle_).first(idle_.size() / 2)),
                 Board(simulation.board, std::span(idle_).last(idle_.size() / 2))},
-        rounds_{make_round(gallery_, simulation.disturbed, false), make_round(gallery_, simulation.disturbed, true)} {
-    // A set that is to be split has at least one round of each kind.
-    const std::size_t fewest = simulation.test_share > 0 && simulation.test_share < 1 ? 1 : 0;
-    const std::size_t rounds = std::max(divide_up(simulation.queries, round_queries), 2 * fewest);
-    const auto tests = std::clamp<std::size_t>(std::lround(rounds * simulation.test_share), fewest, rounds - fewest);
-    add_parts(false, rounds - tests);
-    add_parts(true, tests);
-    if (victim_rows_ * simulation.victims > max_traces) {
+        plan_(gallery_, simulation.queries) {
+    if (plan_.rows() * simulation.victims > max_traces) {
       throw UsageError("that makes more than " + counted(max_traces, "trace") + "; lower --queries or --victims");
     }
     choose_capture();
@@ -56,8 +36,8 @@ class Generator {
   void run(const std::filesystem::path& out) {
     Checkpoint checkpoint(out, recipe());
     const std::size_t readings = divide_up(clocks_, simulation_.board.read_every);
-    const QueryTable table(checkpoint, {simulation_.victims * victim_rows_, readings}, own_images_.shape,
-                           description());
+    const QueryTable table(checkpoint, {simulation_.victims * plan_.rows(), readings}, own_images_.shape, description(),
+                           sampling());
     done_ = checkpoint.inherited().size();
     // Each victim is trained on one thread, so several keep the threads busier than the parts of one do.
     const bool side_by_side = std::cmp_greater_equal(simulation_.victims, runtime_.threads);
@@ -68,13 +48,6 @@ class Generator {
   }
 
  private:
-  void add_parts(bool for_test, std::size_t rounds) {
-    for (std::size_t first = 0; first < rounds; first += rounds_in_part) {
-      parts_.push_back({for_test, first, std::min(rounds_in_part, rounds - first), victim_rows_});
-      victim_rows_ += parts_.back().rounds * rounds_.at(for_test ? 1 : 0).size();
-    }
-  }
-
   void choose_capture() {
     clocks_ = simulation_.clocks.value_or(paper_capture_clocks);
     std::size_t needed = 0;
@@ -92,38 +65,43 @@ class Generator {
     if (needed > 0 && !simulation_.clocks) clocks_ = divide_up(needed, 1000) * 1000;
   }
 
-  std::uint64_t seed_of(std::size_t victim) const { return Random(simulation_.seed, Stream::victim, victim)(); }
+  Sampling sampling() const {
+    const std::size_t stride = simulation_.board.read_every;
+    Sampling sampling{accelerator_hertz / stride, 1, boards_.front().sensor().routing().size() * Routing::taps};
+    if (simulation_.board.capture == Capture::triggered) sampling.trigger_at = triggered_start(clocks_) / stride;
+    return sampling;
+  }
 
   Victim train_victim(std::size_t index, const Runtime& runtime) const {
-    return make_victim(own_images_, simulation_.victim, longest_inference(clocks_), seed_of(index), runtime);
+    return make_victim(own_images_, simulation_.victim, longest_inference(clocks_),
+                       victim_seed(simulation_.seed, index), runtime);
   }
 
   void serve(std::size_t index, int threads, Checkpoint& checkpoint, const QueryTable& table) {
     std::vector<std::size_t> missing;
-    for (std::size_t part = index * parts_.size(); part < (index + 1) * parts_.size(); ++part) {
+    for (std::size_t part = index * plan_.parts().size(); part < (index + 1) * plan_.parts().size(); ++part) {
       if (!checkpoint.inherited().contains(part)) missing.push_back(part);
     }
     if (missing.empty()) return;
     const Runtime quiet{.stop_requested = runtime_.stop_requested};
     const Victim victim =
         only_victim_ ? *only_victim_ : train_victim(index, simulation_.victims == 1 ? runtime_ : quiet);
-    const Senders senders(gallery_, victim, seed_of(index), quiet);
+    const Senders senders(gallery_, victim, victim.seed, quiet);
     parallel_for(threads, missing.size(), [&](std::size_t i) {
-      const Part& part = parts_[missing[i] % parts_.size()];
+      const QueryPlan::Part& part = plan_.parts()[missing[i] % plan_.parts().size()];
       const std::size_t kind = part.for_test ? 1 : 0;
       std::vector<std::uint8_t> trace(divide_up(clocks_, simulation_.board.read_every));
-      QueryTable::Batch batch(table, index * victim_rows_ + part.first_row, victim, index, part.for_test);
+      QueryTable::Batch batch(table, index * plan_.rows() + part.first_row, victim, index, part.for_test);
       std::size_t row = part.first_row;
-      for (const Query& query :
-           senders.send(rounds_.at(kind), part.first_round, part.rounds, part.for_test, runtime_)) {
+      for (const Query& query : plan_.send(part, senders, runtime_)) {
         runtime_.throw_if_cancelled();
         // The seed follows from the row, and the queries come in random order.
-        const std::uint64_t seed = Random(seed_of(index), Stream::simulated_trace, row++)();
+        const std::uint64_t seed = Random(victim.seed, Stream::simulated_trace, row++)();
         batch.add(query, capture(victim.deployed, query.pixels, boards_.at(kind), seed, trace), trace);
       }
       batch.write_fields();
       checkpoint.finish(missing[i]);
-      runtime_.progress("Simulating", ++done_, simulation_.victims * parts_.size());
+      runtime_.progress("Simulating", ++done_, simulation_.victims * plan_.parts().size());
     });
   }
 
@@ -145,8 +123,8 @@ class Generator {
     for (const double reading : idle_) hash.add(static_cast<std::uint64_t>(reading));
     for (const char c : description()) hash.add(static_cast<unsigned char>(c));
     return fmt::format("{} {} {} {} {} {} {} {} {:x}", version, victim.network ? nn::describe(*victim.network) : "",
-                       victim.epochs, victim.min_accuracy, victim_rows_, simulation_.test_share, simulation_.disturbed,
-                       clocks_, hash.value());
+                       victim.epochs, victim.min_accuracy, plan_.rows(), simulation_.queries.test_share,
+                       simulation_.queries.disturbed, clocks_, hash.value());
   }
 
   const AcceleratorSimulation& simulation_;
@@ -156,9 +134,7 @@ class Generator {
   std::vector<double> idle_;
   // Both for training, then for tests.
   std::array<Board, 2> boards_;
-  std::array<std::vector<const Method*>, 2> rounds_;
-  std::vector<Part> parts_;
-  std::size_t victim_rows_ = 0;
+  QueryPlan plan_;
   std::size_t clocks_ = 0;
   std::optional<Victim> only_victim_;
   std::atomic<std::size_t> done_ = 0;

@@ -3,12 +3,13 @@
 #include <filesystem>
 
 #include "sidelight/testbed/board.hpp"
-#include "sidelight/testbed/queries.hpp"
+#include "sidelight/testbed/query_plan.hpp"
 
 namespace sidelight {
 
 // UniGuard's captures have this many clocks.
 inline constexpr std::size_t paper_capture_clocks = 150'000;
+inline constexpr std::size_t longest_capture = 10'000'000;
 
 struct AcceleratorSimulation {
   testbed::GalleryFiles gallery{};
@@ -17,10 +18,7 @@ struct AcceleratorSimulation {
 
   std::size_t victims = 1;
   testbed::VictimOptions victim{};
-  // For each victim, rounded up to whole rounds. Held-out methods come on top.
-  std::size_t queries = 9000;
-  double test_share = 0.2;
-  bool disturbed = true;
+  testbed::QueryMix queries{};
 
   testbed::BoardSettings board{};
   // The length of a capture. If absent, it just holds the network where there is only one, and is otherwise the

@@ -1,5 +1,6 @@
 #include "sidelight/guard/views/alignment.hpp"
 
+#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 #include <numbers>
@@ -7,6 +8,7 @@
 
 #include "sidelight/core/parallel.hpp"
 #include "sidelight/guard/views/ripple.hpp"
+#include "sidelight/numeric/quantile.hpp"
 #include "sidelight/traces/each_trace.hpp"
 
 namespace sidelight::guard {
@@ -15,13 +17,6 @@ namespace {
 constexpr std::size_t samples_to_fit = 24'000'000;
 constexpr std::size_t most_rounds = 10;
 constexpr std::string_view stage = "Aligning";
-
-template <typename T>
-T quantile(std::vector<T> values, double share) {
-  const auto at = values.begin() + static_cast<std::ptrdiff_t>(share * values.size());
-  std::ranges::nth_element(values, at);
-  return *at;
-}
 
 // Aligns each trace to the mean of the others until they agree. Every eighth is kept out, to judge the result.
 class Aligner {
@@ -155,12 +150,16 @@ class Aligner {
 
 }  // namespace
 
+Template::Match peak_of(std::span<const float> strengths, std::ptrdiff_t first_shift) {
+  const float best = Eigen::ArrayXf::Map(strengths.data(), std::ssize(strengths)).maxCoeff();
+  return {first_shift + (std::ranges::find(strengths, best) - strengths.begin()), best};
+}
+
 Template::Match Template::find(const Spectrum& trace, Fourier& fourier) const {
   const std::span<const float> output = fourier.inverse_of_product(trace, filter);
-  const auto late = std::ranges::max_element(output.first(reach + 1));
-  const auto early = std::ranges::max_element(output.last(reach));
-  if (reach > 0 && *early > *late) return {early - output.end(), *early};
-  return {late - output.begin(), *late};
+  const Match late = peak_of(output.first(reach + 1), 0);
+  const Match early = reach > 0 ? peak_of(output.last(reach), -static_cast<std::ptrdiff_t>(reach)) : late;
+  return early.strength > late.strength ? early : late;
 }
 
 std::optional<Template> Template::fit(const TraceSet& traces, std::size_t ripple, const Runtime& runtime) {

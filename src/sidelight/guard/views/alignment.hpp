@@ -23,6 +23,9 @@ struct Template {
   // The traces' mean timbre.
   std::vector<float> timbre;
 
+  // Whether noise never matches so well, even in hours of readings.
+  bool is_sure() const { return least_match >= 8; }
+
   struct Match {
     std::ptrdiff_t shift;
     float strength;
@@ -33,6 +36,9 @@ struct Template {
   // Absent if the traces have too little in common to be aligned.
   static std::optional<Template> fit(const TraceSet& traces, std::size_t ripple, const Runtime& runtime);
 };
+
+// The best of some strengths, of which the first is at `first_shift`.
+Template::Match peak_of(std::span<const float> strengths, std::ptrdiff_t first_shift);
 
 // The log of the power in each of some bands, by which the likely victims are picked without trying every filter.
 std::vector<float> timbre_of(const Spectrum& trace);

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 
+#include "sidelight/guard/views/kernels.hpp"
 #include "sidelight/guard/views/ripple.hpp"
 #include "sidelight/nn/relevance.hpp"
 #include "sidelight/numeric/moments.hpp"
@@ -23,21 +24,14 @@ Index idle_blocks(const Eigen::ArrayXXf& measures) { return std::max<Index>(meas
 // A column for each block, in units of the noise. The level is measured from that of the idle beginning.
 Eigen::ArrayXXf measure(std::span<const float> trace, std::size_t block, double noise) {
   Eigen::ArrayXXf measures(measures_in(block), trace.size() / block);
-  Eigen::ArrayXf values(block);
-  Eigen::ArrayXf differences(block);
+  std::vector<float> values(block);
+  const float scale = 1 / noise;
   for (Index b = 0; b < measures.cols(); ++b) {
-    values = Eigen::ArrayXf::Map(&trace[b * block], values.size()) * static_cast<float>(1 / noise);
-    values -= measures(level, b) = values.mean();
-    measures(skew, b) = values.cube().mean();
-    measures(variance, b) = values.square().mean();
-    // Haar's wavelets.
-    for (Index octave = first_octave, pairs = values.size() / 2; pairs > 0; ++octave, pairs /= 2) {
-      for (Index i = 0; i < pairs; ++i) {
-        differences[i] = values[2 * i] - values[2 * i + 1];
-        values[i] = (values[2 * i] + values[2 * i + 1]) / 2;
-      }
-      measures(octave, b) = differences.head(pairs).square().mean();
-    }
+    std::ranges::transform(trace.subspan(b * block, block), values.begin(),
+                           [scale](float value) { return value * scale; });
+    const CentralMoments moments = central_moments(values);
+    measures.col(b).head<3>() << moments.mean, moments.third, moments.variance;
+    octave_powers(values, &measures(first_octave, b));
   }
   measures.row(level) -= measures.row(level).head(idle_blocks(measures)).mean();
   return measures;
@@ -120,8 +114,7 @@ void Envelope::look(const Sight& sight, std::span<float> out) const {
   const Eigen::ArrayXXf measures = measure(sight.clean, block, noise);
   auto spans = Eigen::ArrayXXf::Map(out.data(), measures.rows() + 1, std::ssize(edges) - 1);
   spans = 0;
-  spans.row(measures.rows()) =
-      Eigen::ArrayXf::Map(sight.raw.data(), std::ssize(sight.raw)).cast<double>().mean() / noise;
+  spans.row(measures.rows()) = phase_means(sight.raw, 1).front() / noise;
   each_span(*this, measures, [&](Index span, Index first, Index count) {
     // A glitch may overflow a cube.
     const Eigen::ArrayXf means = measures.middleCols(first, count).rowwise().mean().unaryExpr([](float mean) {

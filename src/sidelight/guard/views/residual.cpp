@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "sidelight/core/parallel.hpp"
-#include "sidelight/nn/cpu/kernels/product.hpp"
+#include "sidelight/guard/views/kernels.hpp"
 #include "sidelight/numeric/matrix.hpp"
 #include "sidelight/numeric/moments.hpp"
 
@@ -84,7 +84,12 @@ Projection project(const Residual::Source& traces, std::size_t count, std::vecto
   Matrix components = principal_components(rows, wanted, seed, threads);
   const float size = largest * std::sqrt(product(rows, components, Transpose::second, threads).array().square().mean());
   if (size > 0) components /= size;
-  return {std::move(samples), {mean.begin(), mean.end()}, {components.data(), components.data() + components.size()}};
+  Projection projection{std::move(samples), {mean.begin(), mean.end()}};
+  for (const auto& component : components.rowwise()) {
+    const float step = projection.steps.emplace_back(component.cwiseAbs().maxCoeff() / INT8_MAX);
+    for (const float weight : component) projection.components.push_back(step > 0 ? std::lrint(weight / step) : 0);
+  }
+  return projection;
 }
 
 // Calls task(projection, its first feature, the trace's departure from the mean at its samples).
@@ -114,17 +119,18 @@ Residual Residual::fit(const Source& traces, std::size_t count, std::size_t leng
 
 void Residual::look(const Sight& sight, std::span<float> out) const {
   each_projection(*this, sight, [&](const Projection& own, std::size_t first, const std::vector<float>& values) {
-    constexpr std::array<float, 1> no_bias{};
-    nn::cpu::multiply(nn::cpu::DotProducts{own.size(), values.size(), 1, own.components.data(), values.data(),
-                                           no_bias.data(), &out[first]});
+    weigh_by_rows(values, own.components, out.subspan(first, own.size()));
+    for (std::size_t i = 0; i < own.size(); ++i) out[first + i] *= own.steps[i];
   });
 }
 
 void Residual::attribute(const Sight& sight, const nn::Sensitivity& sensitivity, std::span<float> relevance) const {
   each_projection(*this, sight, [&](const Projection& own, std::size_t first, const std::vector<float>& values) {
     std::vector<float> gradient(values.size());
-    nn::cpu::multiply(nn::cpu::Product{
-        1, own.size(), values.size(), {&sensitivity.gradient[first], 0}, own.components.data(), gradient.data()});
+    for (std::size_t c = 0; c < own.size(); ++c) {
+      const float weight = sensitivity.gradient[first + c] * own.steps[c];
+      for (std::size_t i = 0; i < values.size(); ++i) gradient[i] += weight * own.components[c * values.size() + i];
+    }
     for (std::size_t i = 0; i < values.size(); ++i) {
       if (place_of(own.samples[i], sight) < relevance.size())
         relevance[place_of(own.samples[i], sight)] += values[i] * gradient[i];

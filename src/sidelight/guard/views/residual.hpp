@@ -11,10 +11,12 @@ struct Residual {
     // Places in the template, in rising order.
     std::vector<std::uint32_t> samples;
     std::vector<float> mean;
-    // [component][sample]
-    std::vector<float> components;
+    // [component][sample], each in units of its step. Bytes are as good as floats here, and are read four times as
+    // fast.
+    std::vector<std::int8_t> components;
+    std::vector<float> steps;
 
-    std::size_t size() const { return samples.empty() ? 0 : components.size() / samples.size(); }
+    std::size_t size() const { return steps.size(); }
   };
 
   // Of the samples that vary most.

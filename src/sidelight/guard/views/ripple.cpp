@@ -13,20 +13,6 @@ constexpr std::size_t longest_period = 32;
 constexpr std::size_t window = 512;
 constexpr std::size_t windows_in_trace = 16;
 
-// Sums in rows of many periods, which vectorises, and about the first sample, so that an offset costs no precision.
-std::vector<float> phase_means(std::span<const float> trace, std::size_t period) {
-  std::vector<float> sums(period * divide_up(256, period));
-  const float origin = trace.front();
-  for (std::size_t at = 0; at < trace.size(); at += sums.size()) {
-    for (std::size_t i = 0; i < std::min(sums.size(), trace.size() - at); ++i) sums[i] += trace[at + i] - origin;
-  }
-  for (std::size_t i = period; i < sums.size(); ++i) sums[i % period] += sums[i];
-  sums.resize(period);
-  for (std::size_t phase = 0; phase < period; ++phase)
-    sums[phase] = origin + sums[phase] / divide_up(trace.size() - phase, period);
-  return sums;
-}
-
 double unexplained(std::span<const float> stretch, std::size_t period) {
   std::vector<float> rest(stretch.size());
   remove_ripple(stretch, period, rest);
@@ -83,6 +69,20 @@ std::size_t find_ripple(const TraceSet& traces, const Runtime& runtime) {
   if (best <= 0.1 * low_end(variances)) return 1;
   const std::size_t period = std::ranges::find_if(least, [&](double own) { return own >= 0.7 * best; }) - least.begin();
   return pattern_spread(some, period, runtime) < 0.02 ? period : 1;
+}
+
+// Sums in rows of many periods, which vectorises, and about the first sample, so that an offset costs no precision.
+std::vector<float> phase_means(std::span<const float> trace, std::size_t period) {
+  std::vector<float> sums(period * divide_up(256, period));
+  const float origin = trace.front();
+  for (std::size_t at = 0; at < trace.size(); at += sums.size()) {
+    for (std::size_t i = 0; i < std::min(sums.size(), trace.size() - at); ++i) sums[i] += trace[at + i] - origin;
+  }
+  for (std::size_t i = period; i < sums.size(); ++i) sums[i % period] += sums[i];
+  sums.resize(period);
+  for (std::size_t phase = 0; phase < period; ++phase)
+    sums[phase] = origin + sums[phase] / divide_up(trace.size() - phase, period);
+  return sums;
 }
 
 void remove_ripple(std::span<const float> trace, std::size_t period, std::span<float> out) {

@@ -10,6 +10,9 @@ namespace sidelight::guard {
 // nothing of their classes; otherwise 1.
 std::size_t find_ripple(const TraceSet& traces, const Runtime& runtime);
 
+// The mean of the samples at each phase.
+std::vector<float> phase_means(std::span<const float> trace, std::size_t period);
+
 // Subtracts from each sample the mean of all that share its phase, and with it the trace's offset.
 void remove_ripple(std::span<const float> trace, std::size_t period, std::span<float> out);
 

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "sidelight/core/parallel.hpp"
+#include "sidelight/guard/views/kernels.hpp"
 
 #include "sidelight/nn/relevance.hpp"
 #include "sidelight/traces/each_trace.hpp"
@@ -85,12 +86,13 @@ void each_threshold(const Shapes& shapes, const Points& points, Task task) {
     Filters filters(points, dilation);
     for (std::size_t filter = 0; filter < Shapes::filters; ++filter) {
       const std::span<const float> output = filters.output(filter);
-      for (std::size_t level = 0; level < Shapes::levels; ++level, ++index) {
-        const float threshold = shapes.thresholds[index] * points.unit(level);
-        int above = 0;
-        for (const float value : output) above += static_cast<int>(value > threshold);
-        task(index, threshold, output, static_cast<float>(above));
-      }
+      std::array<float, thresholds_at_once> thresholds{};
+      std::array<float, thresholds_at_once> above{};
+      for (std::size_t level = 0; level < Shapes::levels; ++level)
+        thresholds.at(level) = shapes.thresholds[index + level] * points.unit(level);
+      count_above(output, thresholds.data(), above.data());
+      for (std::size_t level = 0; level < Shapes::levels; ++level)
+        task(index++, thresholds.at(level), output, above.at(level));
     }
   }
 }

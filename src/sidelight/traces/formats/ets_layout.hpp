@@ -4,6 +4,7 @@
 #include <string>
 
 #include "sidelight/core/atomic_file.hpp"
+#include "sidelight/traces/sampling.hpp"
 #include "sidelight/traces/table.hpp"
 
 namespace sidelight {
@@ -19,6 +20,7 @@ struct EtsContents {
   std::string simulation{};
   // Fields of text, by their length in bytes. Each row is written as so many bytes, with zeros after the text.
   std::map<std::string, std::size_t> text_fields{};
+  Sampling sampling{};
 
   // Every table, with the traces as "traces".
   std::map<std::string, TableShape> tables() const;

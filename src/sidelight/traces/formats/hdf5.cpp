@@ -35,6 +35,31 @@ std::string read_text(const HighFive::File& file, const std::string& attribute) 
   return stored.getDataType().getClass() == HighFive::DataTypeClass::String ? stored.read<std::string>() : "";
 }
 
+void write_sampling(HighFive::File& file, const Sampling& sampling) {
+  if (sampling.readings_per_second > 0) file.createAttribute("readings_per_second", sampling.readings_per_second);
+  if (sampling.average > 0) file.createAttribute("reading_average", sampling.average);
+  if (sampling.full_scale > 0) file.createAttribute("reading_full_scale", sampling.full_scale);
+  if (sampling.trigger_at) file.createAttribute("trigger_at", *sampling.trigger_at);
+  if (!sampling.delays.empty()) write_text(file, "sensor_delays", sampling.delays);
+}
+
+Sampling read_sampling(const HighFive::File& file) {
+  const auto number = [&](const std::string& name) -> std::optional<double> {
+    if (!file.hasAttribute(name)) return std::nullopt;
+    const HighFive::Attribute stored = file.getAttribute(name);
+    const bool single =
+        stored.getDataType().getClass() != HighFive::DataTypeClass::String && stored.getSpace().getElementCount() == 1;
+    double value = -1;
+    if (single) stored.read_raw(&value);
+    if (value >= 0 && value < 1e15) return value;
+    throw Error(file.getName(),
+                fmt::format("its attribute '{}' is not a number from 0 up; correct or remove it", name));
+  };
+  return {number("readings_per_second").value_or(0), static_cast<std::size_t>(number("reading_average").value_or(0)),
+          static_cast<std::size_t>(number("reading_full_scale").value_or(0)), number("trigger_at"),
+          read_text(file, "sensor_delays")};
+}
+
 void write_format(HighFive::File& file, const std::string& kind, int format_version) {
   write_text(file, "sidelight_format", kind);
   file.createAttribute("sidelight_format_version", format_version);

@@ -8,6 +8,7 @@
 
 #include "sidelight/core/error.hpp"
 #include "sidelight/numeric/number_type.hpp"
+#include "sidelight/traces/sampling.hpp"
 
 // What trace sets and models share in their use of HDF5.
 namespace sidelight::hdf5 {
@@ -35,6 +36,10 @@ HighFive::DataType memory_type(NumberType type);
 void write_text(HighFive::File& file, const std::string& attribute, const std::string& text);
 // Empty if the attribute is absent or is not text.
 std::string read_text(const HighFive::File& file, const std::string& attribute);
+
+// As attributes, of which any may be absent.
+void write_sampling(HighFive::File& file, const Sampling& sampling);
+Sampling read_sampling(const HighFive::File& file);
 
 // Marks a file as a `kind` of Sidelight's in a format version.
 void write_format(HighFive::File& file, const std::string& kind, int format_version);

@@ -129,8 +129,8 @@ TraceFile open_hdf5(const std::filesystem::path& path) {
   const std::string name = path.string();
   return hdf5::reading(name, [&]() -> TraceFile {
     const HighFive::File file(name, HighFive::File::ReadOnly);
-    if (const std::string kind = hdf5::read_text(file, "sidelight_format"); kind == "model" || kind == "detector") {
-      throw Error(name, "is a " + kind + "; name a file of traces here");
+    if (const std::string kind = hdf5::read_text(file, "sidelight_format"); !kind.empty() && kind != trace_set_kind) {
+      throw Error(name, fmt::format("is a {:.40}; name a file of traces here", kind));
     }
     hdf5::has_format(file, trace_set_kind, trace_set_format_version);
     const HighFive::Group root = file.getGroup("/");
@@ -140,9 +140,13 @@ TraceFile open_hdf5(const std::filesystem::path& path) {
 
     if (profiling.empty() && attack.empty()) {
       const bool records = root.exist("metadata") && is_data_set(root, "metadata");
-      return {records ? "ASCAD raw" : "ETS", open_group(name, root), {}, simulation};
+      return {records ? "ASCAD raw" : "ETS", open_group(name, root), {}, simulation, hdf5::read_sampling(file)};
     }
-    TraceFile opened{"ASCAD", open_group(name, root.getGroup(profiling.empty() ? attack : profiling)), {}, simulation};
+    TraceFile opened{"ASCAD",
+                     open_group(name, root.getGroup(profiling.empty() ? attack : profiling)),
+                     {},
+                     simulation,
+                     hdf5::read_sampling(file)};
     if (profiling.empty() || attack.empty()) return opened;
     const TraceSet& attack_traces = opened.attack_traces.emplace(open_group(name, root.getGroup(attack)));
     if (attack_traces.samples() != opened.traces.samples()) {

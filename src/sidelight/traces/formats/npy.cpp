@@ -1,5 +1,8 @@
 #include "sidelight/traces/formats/npy.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <boost/locale/encoding_utf.hpp>
 #include <cctype>
@@ -92,6 +95,13 @@ NpyHeader parse_npy_header(const std::string& file, std::string_view start) {
                      .column_order = value_of(file, dictionary, "fortran_order").starts_with("True")},
           .text_length = text_length,
           .character_bytes = kind == 'U' ? 4U : 1U};
+}
+
+std::string npy_header_for_bytes(std::span<const std::size_t> dimensions) {
+  constexpr char text_length = 128 - 10;
+  const std::string text =
+      fmt::format("{{'descr': '|u1', 'fortran_order': False, 'shape': ({},)}}", fmt::join(dimensions, ", "));
+  return std::string(npy_signature) + std::string{1, 0, text_length, 0} + fmt::format("{:{}}\n", text, text_length - 1);
 }
 
 std::shared_ptr<const Table> npy_table(const std::string& file, std::string_view name, NpyHeader header,

@@ -28,6 +28,9 @@ struct NpyHeader {
 // Parses the first bytes of an npy file.
 NpyHeader parse_npy_header(const std::string& file, std::string_view start);
 
+// What comes before the values of an array of bytes, in C order.
+std::string npy_header_for_bytes(std::span<const std::size_t> dimensions);
+
 // The array as a table with a standard name, checked against the size of its file.
 std::shared_ptr<const Table> npy_table(const std::string& file, std::string_view name, NpyHeader header,
                                        std::size_t file_size, RawTable::Opener open);

@@ -8,8 +8,9 @@
 
 #include "sidelight/core/hash.hpp"
 #include "sidelight/core/text.hpp"
-#include "sidelight/guard/examiner.hpp"
+
 #include "sidelight/traces/each_trace.hpp"
+#include "sidelight/traces/faults.hpp"
 #include "sidelight/traces/trace_file.hpp"
 
 namespace sidelight {
@@ -120,6 +121,7 @@ LabelledTraces::LabelledTraces(const LabelledInput& input, Purpose purpose)
 LabelledTraces::LabelledTraces(const TraceFile& file, const LabelledInput& input, Purpose purpose)
     : traces(group_for(file, input, purpose)),
       simulation(file.simulation),
+      sampling(file.sampling),
       labels(labels_of(traces, input)),
       methods(read_field(traces, "method")),
       sources(sources_of(traces)),
@@ -158,7 +160,7 @@ std::vector<Glance> glance_at(const TraceSet& traces, const Runtime& runtime) {
     Hash whole;
     for (const Hash& lane : lanes) whole.add(std::rotl(lane.value(), 32));
     for (; at < trace.size(); ++at) whole.add(bits(at));
-    glances[index] = {whole.value(), guard::is_flat(trace)};
+    glances[index] = {whole.value(), is_flat(trace)};
   });
   return glances;
 }

@@ -13,6 +13,8 @@ struct LabelledInput {
   std::filesystem::path labels{};
   // Classes, and methods or the first words of methods, whose traces are not used.
   std::vector<std::string> leave_out{};
+  // Lets a detector that was trained on simulated traces judge these, even if they are not.
+  bool allow_measured = false;
 };
 
 enum class Purpose { training, test };
@@ -24,6 +26,7 @@ struct LabelledTraces {
 
   TraceSet traces;
   std::string simulation;
+  Sampling sampling;
   Categories labels;
   std::optional<Categories> methods;
   // Traces that share a source are never parted by a split.

@@ -55,16 +55,8 @@ class Tally {
   std::map<std::tuple<bool, std::size_t, std::string, Outcome>, std::vector<double>> margins_;
 };
 
-void check_rate_suits(const Detector& detector, double rate) {
-  if (!detector.classes.benign)
-    throw UsageError(
-        "the detector has no benign class, and so no alarms; train it with --benign, or drop --false-alarms");
-  check_false_alarm_rate(rate, detector.threshold_traces(), detector.origin.trace_file);
-}
-
 // The traces for a test that the detector has never seen, nor any from the same source.
 std::vector<std::uint32_t> fresh_traces(const Detector& detector, const LabelledTraces& data, const Runtime& runtime) {
-  check_length(data.traces, detector.samples);
   const std::vector<Glance> glances = glance_at(data.traces.select(data.chosen), runtime);
   std::unordered_set<std::uint32_t> known_sources;
   for (std::size_t i = 0; i < glances.size(); ++i) {
@@ -87,6 +79,20 @@ std::vector<std::uint32_t> fresh_traces(const Detector& detector, const Labelled
 }
 
 }  // namespace
+
+void check_rate_suits(const Detector& detector, double rate) {
+  if (!detector.classes.benign)
+    throw UsageError(
+        "the detector has no benign class, and so no alarms; train it with --benign, or drop --false-alarms");
+  check_false_alarm_rate(rate, detector.threshold_traces(), detector.origin.trace_file);
+}
+
+void check_realism(const Detector& detector, const std::string& file, bool simulated, bool allowed) {
+  if (simulated || allowed || detector.origin.simulation.empty()) return;
+  throw Error(file,
+              "is not marked as simulated, and the detector knows only simulated traces, so its verdicts could "
+              "mislead; train it on measured ones, or add --allow-measured");
+}
 
 void check_length(const TraceSet& traces, std::size_t samples) {
   if (traces.samples() == samples) return;
@@ -121,6 +127,8 @@ GuardTest test_detector(const Detector& detector, const LabelledInput& input, st
   const std::optional<std::size_t> benign = detector.classes.benign;
   if (false_alarm_rate) check_rate_suits(detector, *false_alarm_rate);
   const LabelledTraces data(input, Purpose::test);
+  check_length(data.traces, detector.samples);
+  check_realism(detector, data.traces.file(), !data.simulation.empty(), input.allow_measured);
   const std::vector<std::uint32_t> fresh = fresh_traces(detector, data, runtime);
   std::vector<std::string> names = detector.classes.names;
   const std::vector<std::size_t> class_of = match_classes(data, fresh, names);
@@ -148,8 +156,7 @@ GuardTest test_detector(const Detector& detector, const LabelledInput& input, st
     const bool held_out = set_apart && is_held_out(trace);
     if (!held_out) test.confusion.add(truth, finding.likeliest());
     if (!benign) continue;
-    const double threshold =
-        (finding.specialist ? detector.enrolled : detector.strangers).threshold(test.stated_false_alarms);
+    const double threshold = detector.panel_for(finding.specialist).threshold(test.stated_false_alarms);
     tally.add(truth, data.methods && data.methods->names.size() <= most_methods ? data.methods->name_of(trace) : "",
               held_out, data.worked.empty() ? std::nullopt : data.worked[trace], truth == *benign,
               finding.score_against(*benign) - threshold);

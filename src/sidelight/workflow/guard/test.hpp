@@ -57,6 +57,12 @@ struct GuardTest {
 // Throws unless the traces have the length that a model was trained on.
 void check_length(const TraceSet& traces, std::size_t samples);
 
+// Throws if the detector was trained on simulated traces, and these are neither simulated nor `allowed`.
+void check_realism(const guard::Detector& detector, const std::string& file, bool simulated, bool allowed);
+
+// Throws unless the detector can keep to this rate.
+void check_rate_suits(const guard::Detector& detector, double rate);
+
 // The detector's class for each of the file's labels. Those that it lacks are added to `names`.
 std::vector<std::size_t> match_classes(const LabelledTraces& data, std::span<const std::uint32_t> traces,
                                        std::vector<std::string>& names);

@@ -8,7 +8,7 @@
 
 #include "sidelight/core/text.hpp"
 #include "sidelight/core/version.hpp"
-#include "sidelight/guard/examiner.hpp"
+#include "sidelight/guard/thresholds.hpp"
 
 #include "sidelight/workflow/guard/division.hpp"
 
@@ -21,8 +21,6 @@ constexpr std::size_t most_classes = 256;
 constexpr std::size_t fewest_in_class = 3;
 // A method with fewer traces is not worth an output of its own.
 constexpr std::size_t fewest_in_group = 20;
-
-std::size_t benign_needed(double rate) { return static_cast<std::size_t>(std::ceil(1 / rate - 1e-9)) - 1; }
 
 // The labels that occur: UniGuard's classes in its order, then numbers by value, then words.
 std::vector<std::uint32_t> ordered_labels(const LabelledTraces& data, std::span<const Glance> glances) {
@@ -122,31 +120,6 @@ Victims victims_of(const LabelledTraces& data, const Division& division) {
           of(division.validation)};
 }
 
-// Each panel's threshold comes from the benign traces that it would judge, where they are enough. The strangers' must
-// also hold for the enrolled victims' traces, which stand in for those of victims that were never seen.
-void set_thresholds(Detector& detector, const TraceSet& benign, double rate, const Runtime& runtime) {
-  const auto scores_of = [&](const std::vector<Finding>& findings, std::optional<bool> recognised) {
-    std::vector<double> scores;
-    for (const Finding& finding : findings) {
-      if (recognised.value_or(finding.specialist.has_value()) == finding.specialist.has_value())
-        scores.push_back(finding.score_against(detector.classes.benign.value_or(0)));
-    }
-    std::ranges::sort(scores, std::greater());
-    return scores;
-  };
-  detector.strangers.benign_scores = scores_of(examine(detector, benign, runtime, true), std::nullopt);
-  if (detector.specialists.empty()) return;
-  const std::vector<Finding> findings = examine(detector, benign, runtime);
-  detector.enrolled.benign_scores = scores_of(findings, true);
-  if (detector.enrolled.benign_scores.size() < benign_needed(rate))
-    detector.enrolled.benign_scores = scores_of(findings, std::nullopt);
-  const Panel unrecognised{{}, scores_of(findings, false)};
-  if (unrecognised.benign_scores.size() >= benign_needed(rate) &&
-      unrecognised.threshold(rate) > detector.strangers.threshold(rate)) {
-    detector.strangers.benign_scores = unrecognised.benign_scores;
-  }
-}
-
 }  // namespace
 
 void check_false_alarm_rate(double rate, std::size_t benign_traces, const std::string& file) {
@@ -182,11 +155,13 @@ Detector train_detector(const LabelledInput& input, const GuardTraining& options
 
   const Grouping grouping(data, labels, division.training, !options.enrolment.paper, classes);
   const Syllabus syllabus{classes, grouping.examples(division.training), grouping.examples(division.validation)};
-  Detector detector = enrol(syllabus, victims_of(data, division), options.enrolment, runtime);
-  if (classes.benign) {
-    set_thresholds(detector, data.traces.select(division.threshold), rate, runtime);
-    detector.false_alarm_rate = std::max(rate, 1.0 / (detector.threshold_traces() + 1));
-  }
+  const Victims victims = victims_of(data, division);
+  Detector detector = enrol(syllabus, victims, options.enrolment, runtime);
+  if (classes.benign) set_thresholds(detector, data.traces.select(division.threshold), rate, runtime);
+  const bool one_victim = std::ranges::min(victims.of_training) == std::ranges::max(victims.of_training);
+  const bool has_template = one_victim && !detector.specialists.empty();
+  detector.baseline = Baseline::fit(syllabus.training.rows, data.sampling, one_victim,
+                                    has_template ? &detector.specialists.front().pattern : nullptr, runtime);
 
   const std::optional<PaperOptions>& paper = options.enrolment.paper;
   Origin& origin = detector.origin;

@@ -1,0 +1,200 @@
+#include "sidelight/guard/monitor/monitor.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "sidelight/core/text.hpp"
+
+namespace sidelight::guard {
+namespace {
+
+const Template* sure_template(const Detector& detector) {
+  if (!detector.baseline.one_victim || detector.specialists.empty()) return nullptr;
+  const Template& pattern = detector.specialists.front().pattern;
+  return pattern.is_sure() ? &pattern : nullptr;
+}
+
+std::string detail_of(SensorFault fault, const Vitals& vitals, const Baseline& baseline) {
+  switch (fault) {
+    case SensorFault::stuck: return "the readings hardly change; check the sensor's clock and the capture";
+    case SensorFault::saturated: return "the readings are clipped; calibrate the sensor again";
+    case SensorFault::drifting:
+      return fmt::format("the idle level is {:.4g}, outside the {:.4g} to {:.4g} that training allows; {}",
+                         vitals.level, baseline.level.low, baseline.level.high,
+                         baseline.sampling.delays.empty()
+                             ? "calibrate the sensor again"
+                             : "check the supply, and capture with --delays " + baseline.sampling.delays);
+    case SensorFault::noise:
+      return fmt::format(
+          "the idle noise is {:.3g}, above the {:.3g} that training allows; check the sensor, and what else runs on "
+          "the chip",
+          std::exp(vitals.log_noise / 2), std::exp(baseline.log_noise.high / 2));
+    case SensorFault::dropped: return "readings are missing; lower their rate, or build the sensor with its buffer";
+    case SensorFault::no_activity:
+      return "a trigger came, and the sensor saw nothing run; check the trigger, and where the sensor is";
+    default:
+      return "what ran is unlike the detector's victim; check the rate of readings, the trigger, the network and where "
+             "the sensor is";
+  }
+}
+
+}  // namespace
+
+Monitor::Monitor(const Detector& detector, const MonitorOptions& options, std::function<void(const Event&)> report)
+    : detector_(detector),
+      baseline_(detector.baseline),
+      options_(options),
+      report_(std::move(report)),
+      pattern_(sure_template(detector)),
+      examiner_(detector),
+      cutter_(baseline_, make_finder(), [this](const Cut& cut) { take(cut); }) {
+  if (detector.classes.benign) incidents_.emplace(detector, options.false_incident_rate);
+}
+
+std::unique_ptr<Finder> Monitor::make_finder() const {
+  if (options_.trigger_every) return find_by_clock(*options_.trigger_every, baseline_);
+  if (pattern_ != nullptr) return find_by_template(*pattern_, baseline_);
+  return baseline_.least_activity > 0 ? find_by_activity(baseline_) : nullptr;
+}
+
+void Monitor::add(std::span<const float> readings) {
+  summary_.readings += readings.size();
+  cutter_.add(readings);
+}
+
+void Monitor::add(const arrival::Trigger& trigger) {
+  if (!options_.trigger_every) cutter_.add(trigger);
+}
+
+void Monitor::interrupt(std::uint64_t lost) {
+  const Position at = cutter_.position();
+  losing_ = lost > 0;
+  cutter_.interrupt(lost);
+  losing_ = false;
+  if (lost == 0) return;
+  summary_.lost += lost;
+  lost_until_ = cutter_.position();
+  set_state(at, SensorFault::dropped, detail_of(SensorFault::dropped, {}, baseline_));
+}
+
+void Monitor::judge(std::span<const float> trace) {
+  const Position at = summary_.readings;
+  summary_.readings += trace.size();
+  judge(trace, {.trace = at, .begin = at, .end = at, .sign = Sign::trigger}, false);
+}
+
+void Monitor::take(const Cut& cut) {
+  if (!cut.inference) return take_idle(cut);
+  const Inference& inference = *cut.inference;
+  if (std::cmp_greater(inference.end - inference.begin, baseline_.samples) && inference.whole) {
+    const Vitals vitals = take_vitals(cut.readings, baseline_, clean_);
+    const bool active = vitals.activity(vitals.quieter_end(), baseline_).has_value();
+    return refuse(inference,
+                  vitals.fault(baseline_).value_or(active ? SensorFault::unfamiliar : SensorFault::no_activity),
+                  vitals);
+  }
+  inference.whole ? judge(cut.readings, inference, true) : take_part(cut, inference);
+}
+
+void Monitor::take_part(const Cut& cut, const Inference& inference) {
+  if (losing_ || inference.trace <= lost_until_) return refuse(inference, SensorFault::dropped, {});
+  if (2 * cut.readings.size() < baseline_.samples) return refuse(inference, std::nullopt, {});
+  const Vitals vitals = take_vitals(cut.readings, baseline_, clean_);
+  std::optional<SensorFault> fault = vitals.fault(baseline_);
+  if (!fault && inference.sign == Sign::trigger && !vitals.activity(vitals.quieter_end(), baseline_) &&
+      !shows_activity(vitals))
+    fault = SensorFault::no_activity;
+  refuse(inference, fault, vitals);
+}
+
+void Monitor::take_idle(const Cut& cut) {
+  const bool whole = cut.readings.size() == baseline_.samples;
+  // A short stretch proves little, but it may be all that there is.
+  if (!whole && (cut.at > 0 || cut.readings.size() < 2 * baseline_.edge())) return;
+  const Vitals vitals = take_vitals(cut.readings, baseline_, clean_);
+  std::optional<SensorFault> fault = vitals.fault(baseline_);
+  if (!fault && baseline_.least_activity > 0) {
+    const double contrast = vitals.contrast(baseline_).score;
+    const bool stirred = contrast > baseline_.least_activity || vitals.activity(vitals.first, baseline_);
+    stirring_ = 0.9 * stirring_ + (stirred ? 1 : 0);
+    if (contrast > std::max(baseline_.least_activity, Contrast::plain) || stirring_ > 4)
+      fault = SensorFault::unfamiliar;
+  }
+  summary_.activity |= fault == SensorFault::unfamiliar;
+  // Only an inference can show that these two are over.
+  if (!fault && (!whole || losing_ || state_ == SensorFault::unfamiliar || state_ == SensorFault::no_activity)) return;
+  set_state(cut.at, fault, fault ? detail_of(*fault, vitals, baseline_) : "");
+}
+
+// If training showed none, its absence says nothing.
+bool Monitor::shows_activity(const Vitals& vitals) const {
+  return vitals.contrast(baseline_).score >= baseline_.least_activity;
+}
+
+void Monitor::judge(std::span<const float> trace, const Inference& inference, bool recentre) {
+  const Vitals vitals = take_vitals(trace, baseline_, clean_);
+  if (const std::optional<SensorFault> fault = vitals.fault(baseline_)) return refuse(inference, fault, vitals);
+  // Some judges see the offset, and must not see a drift that training did not have.
+  const float drift = vitals.level - std::clamp(vitals.level, baseline_.usual_level.low, baseline_.usual_level.high);
+  if (recentre && drift != 0) {
+    std::ranges::transform(trace, clean_.begin(), [&](float reading) { return reading - drift; });
+    trace = clean_;
+  }
+  const auto pass_over = [&] {
+    if (inference.sign == Sign::trigger) refuse(inference, SensorFault::no_activity, vitals);
+  };
+  // Only a template can find what the readings do not show.
+  const auto is_sure = [](const Specialist& specialist) { return specialist.pattern.is_sure(); };
+  const bool shows = shows_activity(vitals);
+  if (!shows && std::ranges::none_of(detector_.specialists, is_sure)) return pass_over();
+  const Finding finding =
+      examiner_.examine(trace, inference.sign == Sign::pattern ? Acquaintance::aligned : Acquaintance::unknown);
+  const bool recognised = finding.specialist && is_sure(detector_.specialists[*finding.specialist]);
+  if (!recognised && !shows) return pass_over();
+  if (!recognised && pattern_ != nullptr) return refuse(inference, SensorFault::unfamiliar, vitals);
+  set_state(inference.begin, std::nullopt, {});
+  rule(inference, finding);
+}
+
+void Monitor::refuse(const Inference& inference, std::optional<SensorFault> fault, const Vitals& vitals) {
+  if (fault) set_state(inference.begin, fault, detail_of(*fault, vitals, baseline_));
+  summary_.idle += fault == SensorFault::no_activity ? 1 : 0;
+  summary_.activity |= fault == SensorFault::unfamiliar;
+  report_(Verdict{++summary_.queries, inference.number, inference.begin, fault ? Ruling::fault : Ruling::incomplete,
+                  fault});
+}
+
+void Monitor::rule(const Inference& inference, const Finding& finding) {
+  Verdict verdict{++summary_.queries, inference.number, inference.begin,
+                  Ruling::classified, std::nullopt,     finding.likeliest()};
+  ++summary_.judged;
+  stirring_ = 0;
+  summary_.activity = true;
+  if (const std::optional<std::size_t> benign = detector_.classes.benign) {
+    const double threshold = detector_.panel_for(finding.specialist)
+                                 .threshold(options_.false_alarm_rate.value_or(detector_.false_alarm_rate));
+    verdict.margin = finding.score_against(*benign) - threshold;
+    verdict.ruling = verdict.margin > 0 ? Ruling::alarm : Ruling::benign;
+    if (verdict.ruling == Ruling::alarm) verdict.of_class = finding.likeliest_but(*benign);
+    summary_.alarms += verdict.ruling == Ruling::alarm ? 1 : 0;
+  }
+  report_(verdict);
+  if (!incidents_) return;
+  if (const std::optional<Event> change = incidents_->add(verdict.query, finding, examiner_.likeness())) {
+    summary_.incidents += std::holds_alternative<Incident>(*change) ? 1 : 0;
+    report_(*change);
+  }
+}
+
+void Monitor::set_state(std::optional<SensorFault> fault, const std::string& detail) {
+  set_state(cutter_.position(), fault, detail);
+}
+
+void Monitor::set_state(Position reading, std::optional<SensorFault> fault, const std::string& detail) {
+  if (std::exchange(state_, fault) == fault) return;
+  summary_.faults += fault ? 1 : 0;
+  report_(SensorState{reading, fault, detail});
+}
+
+}  // namespace sidelight::guard
