@@ -8,6 +8,7 @@
 #include "sidelight/report/guard_report.hpp"
 #include "sidelight/study/study_report.hpp"
 #include "sidelight/workflow/attack.hpp"
+#include "sidelight/workflow/guard/adapt.hpp"
 #include "sidelight/workflow/outputs.hpp"
 #include "sidelight/workflow/profile.hpp"
 #include "summaries.hpp"
@@ -40,6 +41,11 @@ void deliver(const Request& request, const fs::path& report, const Result&... re
   Json document = document_of(result..., request.run);
   document["report"] = report.string();
   print_json(document);
+}
+
+void deliver_detector(const Request& request, const guard::Detector& detector) {
+  save_detector(detector, request.out);
+  request.json ? print_json(manifest_of(detector)) : print_result(summary_of(detector, request.out));
 }
 
 void show_file(const Request& request, const fs::path& path) {
@@ -75,10 +81,13 @@ void run_attack(const Request& request, const Runtime& runtime) {
 
 void run_guard_train(const Request& request, const Runtime& runtime) {
   check_output(request.out, std::array{request.labelled.file, request.labelled.labels});
-  const guard::Detector detector = train_detector(request.labelled, request.guarding, runtime);
-  save_detector(detector, request.out);
-  if (request.json) return print_json(manifest_of(detector));
-  print_result(summary_of(detector, request.out));
+  deliver_detector(request, train_detector(request.labelled, request.guarding, runtime));
+}
+
+void run_adapt(const Request& request, const Runtime& runtime) {
+  check_output(request.out, std::array{request.labelled.file, request.labelled.labels, request.model});
+  const Adapting options{request.guarding.false_alarm_rate, request.guarding.enrolment.seed};
+  deliver_detector(request, adapt_detector(load_detector(request.model), request.labelled, options, runtime));
 }
 
 void run_guard_test(const Request& request, const Runtime& runtime) {

@@ -10,6 +10,7 @@ void run_profile(const Request& request, const Runtime& runtime);
 void run_attack(const Request& request, const Runtime& runtime);
 void run_guard_train(const Request& request, const Runtime& runtime);
 void run_guard_test(const Request& request, const Runtime& runtime);
+void run_adapt(const Request& request, const Runtime& runtime);
 void run_explain(const Request& request, const Runtime& runtime);
 void run_watch(const Request& request, const Runtime& runtime);
 void run_queries(const Request& request, const Runtime& runtime);

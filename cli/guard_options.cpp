@@ -2,8 +2,8 @@
 
 namespace sidelight::cli {
 
-void add_labelled_traces(Options& options, LabelledInput& input) {
-  options.path("TRACES", " ", "HDF5, TRS, npy or npz, with a field named label", input.file)->required();
+void add_labelled_traces(Options& options, LabelledInput& input, const std::string& help) {
+  options.path("TRACES", " ", help, input.file)->required();
   options.heading("TRACES");
   options.path("--labels", "FILE", "Each trace's class, as npy or as text with one a line", input.labels);
   options.text("--leave-out", "NAMES", "Classes or methods not to use, such as disturbed,cw",

@@ -191,6 +191,16 @@ void add_commands(CLI::App& app, Request& request) {
   test.path("--out", "FILE", "The report: .html, .json, .csv, or a folder [TRACES.report.html]", request.out);
   add_running(test, request);
 
+  Options adapt =
+      command(guard, "adapt", "Fit a detector to another board or placement; benign traces are enough", run_adapt);
+  adapt.path("MODEL", " ", "From `sidelight guard train`", request.model)->required();
+  add_labelled_traces(adapt, request.labelled, "A capture or a trace file; without labels, all are taken to be benign");
+  adapt.heading("ALARMS");
+  add_false_alarms(adapt, request.guarding.false_alarm_rate, "as in training");
+  adapt.heading("OUTPUT");
+  adapt.path("--out", "MODEL", "The detector to write (required)", request.out)->required();
+  add_running(adapt, request);
+
   Options explain = command(guard, "explain", "Draw where a detector, or an AES model, looks in a trace", run_explain);
   explain.path("MODEL", " ", "From `sidelight guard train` or `sidelight profile`", request.model)->required();
   add_labelled_traces(explain, request.labelled);

@@ -73,7 +73,7 @@ std::string summary_of(const ExportedQueries& exported) {
 std::string summary_of(const Joined& joined, const FileSummary& file) {
   std::string text = summary_of(file);
   if (joined.broken > 0)
-    text += fmt::format("\nLeft out: {} that lost readings, or whose trigger stuck.\n",
+    text += fmt::format("\nLeft out: {} that lost readings, or in which the sensor or trigger stuck.\n",
                         counted(joined.broken, "inference"));
   if (const std::size_t absent = joined.queries - joined.traces - joined.broken; absent > 0)
     text += fmt::format("\nThe captures do not reach {} of the queries.\n", with_commas(absent));
@@ -132,7 +132,8 @@ std::string summary_of(const study::Study& study, const std::filesystem::path& r
                                  with_commas(study.jobs_run));
   for (const study::Findings& findings : study.experiments) {
     if (rows > most_rows_shown || findings.rows.empty()) continue;
-    text += (findings.title.empty() ? "" : printable(findings.title) + "\n") + aligned(table_of(findings)) + "\n";
+    text += (findings.experiment.title.empty() ? "" : printable(findings.experiment.title) + "\n") +
+            aligned(table_of(findings, study.guards)) + "\n";
   }
   for (const std::string& note : study.notes) text += printable(note) + "\n\n";
   return text + "Report: " + printable(report.string()) + "\n";

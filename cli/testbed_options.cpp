@@ -49,9 +49,11 @@ void add_testbed(Options& options, AcceleratorSimulation& simulation) {
   options.count("--victims", "How many" + Options::by_default(simulation.victims), simulation.victims, 1, 100'000);
   options.text("--network", "TEXT", "Layers such as 'conv2d(10,3) relu maxpool2d(2)' [random, from the paper's menu]",
                [&](const std::string& text) { simulation.victim.network = nn::parse_network(text); });
+  options.path("--save-victims", "FOLDER", "Keep each, for `sidelight guard queries`", simulation.victims_folder);
   add_queries(options, simulation.gallery, simulation.queries);
   options.heading("BOARD");
   add_board(options, board, simulation.idle_readings);
+  options.flag("--noiseless", "No noise at all, as a control", board.noiseless)->excludes("--idle-readings");
   options.choice("--capture", "Whether the accelerator starts the capture", board.capture, testbed::capture_names);
   options.count("--clocks", "Length of a capture [to fit one network; 150000 for several]", simulation.clocks, 1000,
                 longest_capture);

@@ -139,6 +139,17 @@ def test_counts_that_differ_must_be_explained(board):
     assert "different rates" in refusal("guard", "join", board.service, first, faster, "--out", "x")
 
 
+def test_a_glitch_on_the_trigger_stops_a_join_and_a_dead_sensor_makes_no_traces(board):
+    stream = Stream.read(board.stream)
+    words, middle = stream.words.copy(), stream.spans[50, 0] + 1000
+    words[middle] &= ~np.uint32(BUSY)
+    words[middle + 1 :] += 1 << 17
+    glitched = replace(stream, words=words).save()
+    assert "inference 51 lasts 1,000" in refusal("guard", "join", board.service, glitched, "--skip", 1, "--out", "x")
+    dead = stream.reading(np.where(np.arange(len(words)) < middle, stream.readings, 118))
+    assert joined(board.service, dead.save())[1] == list(range(1, 51))
+
+
 def test_inference_numbers_wrap():
     count = 20_000
     numbers = np.arange(1, count + 1)[:, None]

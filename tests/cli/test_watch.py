@@ -147,6 +147,7 @@ FAULTS = {
     "saturated, in part": lambda own: np.minimum(own, 125),
     "drifting": lambda own: own + 40,
     "drifting, down": lambda own: own - 35,
+    "glitch": lambda own: np.where(np.arange(len(own)) % 1500 == 0, 0, own),
     "noise": lambda own: own + np.random.default_rng(0).normal(0, 12, len(own)),
 }
 
@@ -184,6 +185,35 @@ def test_another_rate_is_a_fault(board, stream):
     assert watch(board.model, slower, "--rate", 5e6, status=1).of("sensor fault", "fault") == ["rate"]
     events = watch(board.model, slower, "--allow-measured")
     assert (events[-1]["judged"], events.of("sensor fault", "fault")[0]) == (0, "unfamiliar")
+
+
+def test_a_fault_in_a_short_pause_is_seen(board, stream):
+    readings, end = stream.readings, stream.spans[30, 1]
+    readings[end + 800 : end + 900] = 0
+    assert "saturated" in watch(board.model, stream.reading(readings).save()).of("sensor fault", "fault")
+
+
+def test_inferences_that_vanish_are_a_fault(board, stream):
+    first, last = stream.spans[[30, 40], 0] - 500
+    words = np.delete(stream.words, range(first, last - (last - first) % 7))
+    assert watch(board.model, replace(stream, words=words).save()).of("sensor fault", "fault") == ["dropped"]
+
+
+def test_a_glitch_on_an_unwired_trigger_is_passed_over(board, stream):
+    words = stream.untriggered().words | (np.arange(len(stream.words)) >= 2000) << 17
+    words[2000] |= BUSY
+    assert watch(board.model, replace(stream, words=words).save())[-1]["judged"] == 120
+
+
+@pytest.mark.parametrize("cut", [1, 2, 3])
+def test_a_capture_may_follow_one_that_was_cut_within_a_word(board, stream, cut):
+    Path("two.bin").write_bytes(bytes(stream)[:-cut] + bytes(stream.untriggered()))
+    assert watch(board.model, "two.bin")[-1]["judged"] == 240
+
+
+def test_a_capture_that_went_through_a_terminal_is_refused(board, stream):
+    Path("mangled.bin").write_bytes(bytes(stream).replace(b"\n", b"\r\n"))
+    assert "without -t" in run("guard", "watch", board.model, "mangled.bin").stderr
 
 
 def test_a_trigger_that_stays_high_is_a_fault(board, stream):

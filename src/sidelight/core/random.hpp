@@ -36,7 +36,9 @@ enum class Stream : std::uint8_t {
   key_rank,
   wrong_keys,
   timeline,
-  traffic
+  traffic,
+  weakening,
+  evasion
 };
 
 // SplitMix64 (Steele, Lea and Flood, 2014). Seeding costs nothing, so every trace or draw can have a generator of its

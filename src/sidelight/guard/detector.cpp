@@ -17,6 +17,14 @@ std::vector<double> Classes::evidence(std::span<const float> logits) const {
   return sums;
 }
 
+std::size_t Classes::likeliest_group(std::span<const float> logits, std::size_t of_class) const {
+  std::optional<std::size_t> best;
+  for (std::size_t group = 0; group < of_group.size(); ++group) {
+    if (of_group[group] == of_class && (!best || logits[group] > logits[*best])) best = group;
+  }
+  return best.value_or(0);
+}
+
 nn::Shape shape_of(const View& view) {
   return std::visit([](const auto& own) { return own.shape(); }, view);
 }
@@ -29,6 +37,12 @@ void look(const View& view, const Sight& sight, std::span<float> out) {
 double Panel::threshold(double false_alarm_rate) const {
   const auto place = static_cast<std::size_t>(false_alarm_rate * (benign_scores.size() + 1) + 1e-9);
   return benign_scores[std::clamp<std::size_t>(place, 1, benign_scores.size()) - 1];
+}
+
+const Template* Detector::sure_template() const {
+  return baseline.one_victim && !specialists.empty() && specialists.front().pattern.is_sure()
+             ? &specialists.front().pattern
+             : nullptr;
 }
 
 std::size_t Detector::threshold_traces() const {
@@ -47,7 +61,9 @@ double Detector::flops() const {
   double general = 0;
   for (const Judge& judge : judges) general += of(judge);
   double special = 0;
-  for (const Specialist& specialist : specialists) special = std::max(special, of(specialist.judge));
+  for (const Specialist& specialist : specialists)
+    special = std::max(special, specialist.judge ? of(*specialist.judge) : 0);
+  if (novelty) special += 2.0 * novelty->directions.size();
   const double transforms = specialists.empty() ? 0 : 1 + std::min(specialists.size(), templates_tried);
   return general + special + transforms * 2.5 * samples * std::log2(samples);
 }

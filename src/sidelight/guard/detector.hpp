@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "sidelight/guard/monitor/baseline.hpp"
+#include "sidelight/guard/novelty.hpp"
 #include "sidelight/guard/views/alignment.hpp"
 #include "sidelight/guard/views/blocks.hpp"
 #include "sidelight/guard/views/envelope.hpp"
@@ -26,6 +27,7 @@ struct Classes {
   std::size_t count() const { return names.size(); }
   // From a network's logits for the groups: how much likelier the trace is under each class, as a log.
   std::vector<double> evidence(std::span<const float> logits) const;
+  std::size_t likeliest_group(std::span<const float> logits, std::size_t of_class) const;
   // What a decision starts from. With a benign class all start level, since a training set's share of attacks says
   // nothing about the field.
   std::vector<double> starting_odds() const { return benign ? std::vector<double>(count()) : log_prior; }
@@ -52,7 +54,8 @@ struct Judge {
 struct Specialist {
   std::string victim;
   Template pattern;
-  Judge judge;
+  // Absent if there is only the benign class.
+  std::optional<Judge> judge{};
   // Half of all pairs of benign traces have likenesses whose squared distance is more. Zero if that is not known.
   double distinct = 0;
 };
@@ -74,7 +77,7 @@ struct Panel {
   std::vector<double> weights;
   // The alarm scores of benign traces that played no part in training, highest first.
   std::vector<double> benign_scores{};
-  // For each class, from the same traces.
+  // For each class, from the same traces. That of the benign class is of their novelty.
   std::vector<Tail> tails{};
 
   // A fresh benign trace scores above this at no more than the rate, on average. If the scores are too few for that,
@@ -89,6 +92,8 @@ struct Origin {
   std::string trace_file;
   // Empty for measured traces.
   std::string simulation;
+  // The file of another board, without its folder. Empty if there was none.
+  std::string adapted_to{};
   // "default", "uniguard" or "custom".
   std::string preset;
   std::size_t training_traces = 0;
@@ -111,11 +116,19 @@ struct Detector {
   Panel strangers{};
   Panel enrolled{};
   double false_alarm_rate = 0.01;
+  // Only for one victim, with a sure template.
+  std::optional<Novelty> novelty{};
   Baseline baseline{};
   Origin origin{};
 
   const Panel& panel_for(std::optional<std::size_t> specialist) const { return specialist ? enrolled : strangers; }
 
+  // That of the one victim, if noise cannot match it.
+  const Template* sure_template() const;
+  // An alarm of the benign class is one for novelty.
+  std::string alarm_name(std::size_t of_class) const {
+    return of_class == classes.benign ? "novel" : classes.names[of_class];
+  }
   // The benign traces that the thresholds come from: the fewer, where there are two.
   std::size_t threshold_traces() const;
   // At most, for one trace.

@@ -8,6 +8,7 @@
 #include "sidelight/core/text.hpp"
 #include "sidelight/guard/scores.hpp"
 #include "sidelight/guard/views/ripple.hpp"
+#include "sidelight/guard/weakening.hpp"
 #include "sidelight/traces/each_trace.hpp"
 
 namespace sidelight::guard {
@@ -17,6 +18,17 @@ namespace {
 // there.
 constexpr std::size_t most_ridge_traces = 3000;
 constexpr std::size_t fewest_for_specialist = 50;
+
+// One less the balanced accuracy of odds for the validation traces.
+double errors_of(const Matrix& odds, const Syllabus& traces) {
+  Confusion confusion(traces.classes.names);
+  for (Eigen::Index row = 0; row < odds.rows(); ++row) {
+    std::size_t likeliest = 0;
+    odds.row(row).maxCoeff(&likeliest);
+    confusion.add(traces.classes.of_group[traces.validation.groups[row]], likeliest);
+  }
+  return 1 - confusion.balanced_accuracy();
+}
 
 // Trains one kind of judge after another on the same traces.
 class Academy {
@@ -76,25 +88,42 @@ class Academy {
                          runtime_);
   }
 
-  Candidate residual(const Syllabus& traces, const Template* pattern) const {
+  // A `hardy` one also learns from weakened traces, unless that costs it much on the traces as they are.
+  Candidate residual(const Syllabus& traces, const Template* pattern, bool hardy = false) const {
     const TraceSet some = spread_sample(traces.training.rows, Residual::most_traces);
     std::vector<std::optional<std::ptrdiff_t>> shifts;
     const auto source = [&](const auto& task) { each_sight(some, ripple_, pattern, shifts, runtime_, task); };
-    View view = Residual::fit(source, some.size(), some.samples(), options_.seed, runtime_.threads);
-    const Syllabus seen = features(view, traces, pattern);
+    const View view = Residual::fit(source, some.size(), some.samples(), options_.seed, runtime_.threads);
+    if (!hardy) return residual_network(view, features(view, traces, pattern), epochs_for(traces, 40));
+    const auto weakened = [&](const Examples& own) {
+      return seen_weakened(view, own, ripple_, *pattern, options_.seed, runtime_);
+    };
+    const Syllabus all{traces.classes, weakened(traces.training), weakened(traces.validation)};
+    const auto part = [&](std::size_t rows) {
+      return Syllabus{traces.classes, mildest(all.training, rows), mildest(all.validation, rows)};
+    };
+    Candidate plain = residual_network(view, part(1), epochs_for(traces, 40));
+    for (const std::size_t rows : {weakened_rows, std::size_t{2}}) {
+      Candidate own =
+          heard(residual_network(view, part(rows), 2 * epochs_for(traces, 40) / rows).judge, part(1), runtime_);
+      if (errors_of(own.evidence, traces) <= 1.25 * errors_of(plain.evidence, traces) + 0.02) return own;
+    }
+    return plain;
+  }
+
+ private:
+  Candidate residual_network(const View& view, const Syllabus& seen, std::size_t epochs) const {
     // Halfway to equal variances: the weak directions hold the triggers, but also most of the noise.
     const Standardisation equal = standardisation_of(seen);
     std::vector<double> scale = equal.scale();
     double mean_deviation = 0;
     for (const double own : scale) mean_deviation += own > 0 ? 1 / own / scale.size() : 0;
     for (double& own : scale) own = own > 0 ? std::sqrt(own / mean_deviation) : 0;
-    const nn::TrainingOptions own{
-        .epochs = epochs_for(traces, 40), .batch_size = 64, .learning_rate = 3e-3, .weight_decay = 0.3};
-    return train_network(std::move(view), seen, {equal.mean(), scale},
+    const nn::TrainingOptions own{.epochs = epochs, .batch_size = 64, .learning_rate = 3e-3, .weight_decay = 0.3};
+    return train_network(view, seen, {equal.mean(), scale},
                          nn::parse_network("dropout(0.15) dense(256) gelu dropout(0.3)"), adjusted(own), runtime_);
   }
 
- private:
   Syllabus features(const View& view, const Syllabus& traces, const Template* pattern = nullptr) const {
     return seen_through(view, traces, ripple_, pattern, runtime_);
   }
@@ -154,7 +183,12 @@ Testimony add_specialists(Detector& detector, const Syllabus& traces, const Vict
     const Syllabus own{traces.classes, traces.training.select(training[v]), traces.validation.select(validation[v])};
     std::optional<Template> pattern = Template::fit(own.training.rows, detector.ripple, own_runtime);
     if (!pattern) return;
-    Candidate candidate = Academy(options, detector.ripple, own_runtime).residual(own, &*pattern);
+    if (traces.classes.count() == 1) {
+      specialists[v].emplace(victims.names[v], std::move(*pattern));
+      return;
+    }
+    const bool hardy = detector.baseline.one_victim && traces.classes.benign && pattern->is_sure();
+    Candidate candidate = Academy(options, detector.ripple, own_runtime).residual(own, &*pattern, hardy);
     testimony.evidence(validation[v], Eigen::placeholders::all) = candidate.evidence;
     specialists[v].emplace(victims.names[v], std::move(*pattern), std::move(candidate.judge));
   });
@@ -193,13 +227,14 @@ void seat(Detector& detector, std::vector<Candidate> candidates, const Testimony
   } else {
     odds(known, Eigen::placeholders::all) = nn::add_up(on_enrolled, for_enrolled, all.starting_odds);
   }
-  Confusion confusion(classes.names);
-  for (std::size_t i = 0; i < all.classes.size(); ++i) {
-    std::size_t likeliest = 0;
-    odds.row(i).maxCoeff(&likeliest);
-    confusion.add(all.classes[i], likeliest);
+  // General judges are slow, and misled by any change in the sensor, so beside a sure template they must earn more.
+  if (detector.sure_template() != nullptr && classes.benign &&
+      1.25 * errors_of(odds, traces) + 0.005 > errors_of(of_specialists.evidence, traces)) {
+    std::ranges::fill(for_enrolled, 0);
+    for_enrolled.back() = weigh(std::span(on_enrolled).last(1), enrolled).front();
+    odds = of_specialists.evidence;
   }
-  detector.origin.validation_balanced_accuracy = confusion.balanced_accuracy();
+  detector.origin.validation_balanced_accuracy = 1 - errors_of(odds, traces);
   for (std::size_t j = 0; j < candidates.size(); ++j) {
     if (for_strangers[j] + for_enrolled[j] == 0) continue;
     detector.judges.push_back(std::move(candidates[j].judge));
@@ -224,6 +259,7 @@ Detector enrol(const Syllabus& traces, const Victims& victims, const EnrolmentOp
                const Runtime& runtime) {
   const TraceSet& training = traces.training.rows;
   Detector detector{traces.classes, training.samples(), options.paper ? 1 : find_ripple(training, runtime)};
+  detector.baseline.one_victim = std::ranges::min(victims.of_training) == std::ranges::max(victims.of_training);
   const Academy academy(options, detector.ripple, runtime);
   std::vector<Candidate> candidates;
   Testimony of_specialists;
@@ -231,6 +267,10 @@ Detector enrol(const Syllabus& traces, const Victims& victims, const EnrolmentOp
     candidates.push_back(academy.paper(traces, *options.paper));
   } else {
     of_specialists = add_specialists(detector, traces, victims, options, runtime);
+    if (traces.classes.count() == 1) {
+      detector.strangers.weights = detector.enrolled.weights = {0};
+      return detector;
+    }
     // Traces that show no start may still have been triggered.
     if (detector.specialists.empty()) candidates.push_back(academy.residual(traces, nullptr));
     candidates.push_back(academy.envelope(traces));

@@ -34,7 +34,7 @@ struct Victims {
   std::vector<std::uint32_t> of_validation;
 };
 
-// Trains the judges and weighs them. The detector then lacks only its benign scores and most of its origin.
+// Trains the judges and weighs them. The detector then lacks its surroundings, its thresholds and most of its origin.
 Detector enrol(const Syllabus& traces, const Victims& victims, const EnrolmentOptions& options, const Runtime& runtime);
 
 }  // namespace sidelight::guard

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <limits>
+#include <ranges>
 
 #include "sidelight/guard/views/ripple.hpp"
 #include "sidelight/nn/relevance.hpp"
@@ -11,10 +12,9 @@
 
 namespace sidelight::guard {
 
-std::size_t Finding::likeliest_but(std::size_t excluded) const {
-  Finding others = *this;
-  others.odds[excluded] = -HUGE_VAL;
-  return others.likeliest();
+std::size_t Finding::likeliest_alarm(std::size_t benign) const {
+  return std::ranges::max(std::views::iota(std::size_t{0}, odds.size()), {},
+                          [&](std::size_t c) { return alarm_odds(c, benign); });
 }
 
 double Finding::score_against(std::size_t benign) const {
@@ -22,7 +22,7 @@ double Finding::score_against(std::size_t benign) const {
   const double largest = std::ranges::max(odds);
   double others = 1e-300;
   for (std::size_t c = 0; c < odds.size(); ++c) others += c == benign ? 0 : std::exp(odds[c] - largest);
-  return std::log(others) + largest - odds[benign];
+  return std::max(std::log(others) + largest - odds[benign], novelty);
 }
 
 Examiner::Reader::Reader(const Judge& judge, const Classes& classes)
@@ -35,14 +35,22 @@ Finding Examiner::examine(std::span<const float> trace, Acquaintance acquaintanc
   remove_ripple(trace, detector_.ripple, clean_);
   sight_ = {trace, clean_};
   Finding finding{detector_.classes.starting_odds(), std::nullopt, is_flat(trace)};
-  if (acquaintance == Acquaintance::unknown) finding.specialist = recognise();
+  if (acquaintance == Acquaintance::unknown) recognise(finding);
   if (acquaintance == Acquaintance::aligned) finding.specialist = 0;
   const Panel& panel = detector_.panel_for(finding.specialist);
   heard_.clear();
   for (std::size_t i = 0; i < detector_.judges.size(); ++i) {
     if (panel.weights[i] > 0) heard_.emplace_back(&detector_.judges[i], panel.weights[i]);
   }
-  if (finding.specialist) heard_.emplace_back(&detector_.specialists[*finding.specialist].judge, panel.weights.back());
+  const Judge* own = nullptr;
+  if (finding.specialist) {
+    if (const std::optional<Judge>& judge = detector_.specialists[*finding.specialist].judge)
+      own = heard_.emplace_back(&*judge, panel.weights.back()).first;
+    // Through another sensor everything is new, and that says nothing of the query.
+    if (detector_.novelty && (!finding.faint || own == nullptr)) finding.novelty = detector_.novelty->score(sight_);
+  } else if (detector_.classes.count() == 1) {
+    finding.novelty = -Finding::no_evidence;
+  }
 
   for (const auto& [judge, weight] : heard_) {
     Reader& reader = readers_.try_emplace(judge, *judge, detector_.classes).first->second;
@@ -52,8 +60,8 @@ Finding Examiner::examine(std::span<const float> trace, Acquaintance acquaintanc
     for (std::size_t c = 0; c < evidence.size(); ++c) finding.odds[c] += weight * evidence[c];
   }
   likeness_.clear();
-  if (finding.specialist) {
-    const Judge& judge = *heard_.back().first;
+  if (own != nullptr) {
+    const Judge& judge = *own;
     const std::vector<float>& features = readers_.at(&judge).features;
     // The later components are mostly noise.
     for (std::size_t i = 0; i < std::min<std::size_t>(features.size(), 64); ++i)
@@ -62,9 +70,9 @@ Finding Examiner::examine(std::span<const float> trace, Acquaintance acquaintanc
   return finding;
 }
 
-std::optional<std::size_t> Examiner::recognise() {
+void Examiner::recognise(Finding& finding) {
   const std::vector<Specialist>& specialists = detector_.specialists;
-  if (specialists.empty()) return std::nullopt;
+  if (specialists.empty()) return;
   const Spectrum spectrum = fourier_.forward(clean_);
   const std::vector<float> timbre = specialists.size() > 1 ? timbre_of(spectrum) : specialists.front().pattern.timbre;
   std::vector<std::pair<float, std::size_t>> nearest;
@@ -72,31 +80,27 @@ std::optional<std::size_t> Examiner::recognise() {
     nearest.emplace_back(squared_distance(timbre, specialist.pattern.timbre), nearest.size());
   }
   std::ranges::sort(nearest);
-  std::optional<std::size_t> best;
   float best_ratio = 0;
   for (const auto& [distance, index] : std::span(nearest).first(std::min(nearest.size(), templates_tried))) {
     const Template& pattern = specialists[index].pattern;
     const auto [shift, strength] = pattern.find(spectrum, fourier_);
-    if (strength < pattern.least_match || strength / pattern.least_match <= best_ratio) continue;
-    best = index;
+    const float least = detector_.sure_template() != nullptr ? pattern.faintest_match() : pattern.least_match;
+    if (!(strength >= least) || strength / pattern.least_match <= best_ratio) continue;
+    finding.specialist = index;
+    finding.faint = strength < pattern.least_match;
     best_ratio = strength / pattern.least_match;
     sight_.shift = shift;
   }
-  return best;
 }
 
 std::vector<float> Examiner::relevance(std::size_t of_class) {
-  const std::vector<std::uint8_t>& of_group = detector_.classes.of_group;
   std::vector<float> total(detector_.samples);
   for (const auto& [judge, weight] : heard_) {
     Reader& reader = readers_.at(judge);
     // A class is as likely as its likeliest group, nearly.
-    std::optional<std::size_t> best;
-    for (std::size_t group = 0; group < of_group.size(); ++group) {
-      if (of_group[group] == of_class && (!best || reader.logits[group] > reader.logits[*best])) best = group;
-    }
+    const std::size_t best = detector_.classes.likeliest_group(reader.logits, of_class);
     const nn::Sensitivity sensitivity =
-        reader.engine.trace_back(nn::contrast(best.value_or(0), of_group.size(), weight), nn::Depth::last_convolution);
+        reader.engine.trace_back(nn::contrast(best, reader.logits.size(), weight), nn::Depth::last_convolution);
     std::visit([&](const auto& view) { view.attribute(sight_, sensitivity, total); }, judge->view);
   }
   return total;

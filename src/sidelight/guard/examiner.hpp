@@ -16,10 +16,20 @@ struct Finding {
   std::optional<std::size_t> specialist{};
   // One value from end to end, as from a dead sensor.
   bool flat = false;
+  // Whether the one victim's template matched far more weakly than in training, as when the sensor has moved.
+  bool faint = false;
+  // On the scale of log-odds.
+  double novelty = no_evidence;
+
+  static constexpr double no_evidence = -1000;
 
   std::size_t likeliest() const { return std::ranges::max_element(odds) - odds.begin(); }
-  std::size_t likeliest_but(std::size_t excluded) const;
-  // The log-odds against a class. A flat trace scores above any threshold.
+  // The log-odds for one class against the benign one. For that one itself, the novelty.
+  double alarm_odds(std::size_t of_class, std::size_t benign) const {
+    return of_class == benign ? novelty : odds[of_class] - odds[benign];
+  }
+  std::size_t likeliest_alarm(std::size_t benign) const;
+  // The log-odds against a class, or the novelty if that is more. A flat trace scores above any threshold.
   double score_against(std::size_t benign) const;
 };
 
@@ -48,7 +58,7 @@ class Examiner {
     std::span<const float> logits;
   };
 
-  std::optional<std::size_t> recognise();
+  void recognise(Finding& finding);
 
   const Detector& detector_;
   Fourier fourier_;

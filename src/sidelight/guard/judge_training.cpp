@@ -44,14 +44,20 @@ Examples Examples::select(std::span<const std::uint32_t> indexes) const {
   return chosen;
 }
 
+TraceSet transform_sights(const TraceSet& traces, std::size_t width, std::size_t ripple, const Template* pattern,
+                          const Runtime& runtime,
+                          const std::function<void(std::size_t, const Sight&, std::span<float>)>& task) {
+  std::vector<Viewer> viewers = Viewer::for_each_thread(runtime, traces.samples(), ripple, pattern);
+  return transform_traces(traces, width, runtime, "Reading",
+                          [&](std::size_t worker, std::size_t index, std::span<const float> trace,
+                              std::span<float> row) { task(index, viewers[worker].see(trace), row); });
+}
+
 Syllabus seen_through(const View& view, const Syllabus& traces, std::size_t ripple, const Template* pattern,
                       const Runtime& runtime) {
-  std::vector<Viewer> viewers = Viewer::for_each_thread(runtime, traces.training.rows.samples(), ripple, pattern);
   const auto features_of = [&](const Examples& examples) -> Examples {
-    const auto task = [&](std::size_t worker, std::size_t, std::span<const float> trace, std::span<float> row) {
-      look(view, viewers[worker].see(trace), row);
-    };
-    return {transform_traces(examples.rows, shape_of(view).size(), runtime, "Reading", task), examples.groups};
+    const auto task = [&](std::size_t, const Sight& sight, std::span<float> row) { look(view, sight, row); };
+    return {transform_sights(examples.rows, shape_of(view).size(), ripple, pattern, runtime, task), examples.groups};
   };
   return {traces.classes, features_of(traces.training), features_of(traces.validation)};
 }
@@ -82,7 +88,8 @@ Candidate heard(Judge judge, const Syllabus& features, const Runtime& runtime) {
 }
 
 Candidate train_network(View view, const Syllabus& features, Standardisation standardisation,
-                        const nn::Network& network, const nn::TrainingOptions& options, const Runtime& runtime) {
+                        const nn::Network& network, const nn::TrainingOptions& options, const Runtime& runtime,
+                        std::vector<float> initial) {
   const std::size_t groups = features.classes.of_group.size();
   const nn::Plan plan(network, shape_of(view), groups);
   nn::TrainingData data{{features.training.rows, runtime.memory - runtime.memory / 10, runtime},
@@ -90,6 +97,7 @@ Candidate train_network(View view, const Syllabus& features, Standardisation sta
                         std::move(standardisation)};
   nn::Task task{features.training.groups, features.validation.groups, std::vector<double>(groups)};
   for (const std::uint8_t group : task.training_labels) task.natural_prior[group] += 1.0 / task.training_labels.size();
+  task.initial_parameters = std::move(initial);
   nn::TrainedNetwork trained = std::move(nn::train(plan, data, {&task, 1}, options, runtime).front());
   return heard({std::move(view), std::move(data.standardisation), network, std::move(trained)}, features, runtime);
 }

@@ -26,6 +26,11 @@ struct Syllabus {
   Examples validation;
 };
 
+// Turns each trace into a row by task(index, sight, row), from any thread.
+TraceSet transform_sights(const TraceSet& traces, std::size_t width, std::size_t ripple, const Template* pattern,
+                          const Runtime& runtime,
+                          const std::function<void(std::size_t, const Sight&, std::span<float>)>& task);
+
 // Replaces the traces by what a view sees in them, aligned to `pattern` if there is one.
 Syllabus seen_through(const View& view, const Syllabus& traces, std::size_t ripple, const Template* pattern,
                       const Runtime& runtime);
@@ -37,8 +42,10 @@ void each_sight(const TraceSet& traces, std::size_t ripple, const Template* patt
 
 Candidate heard(Judge judge, const Syllabus& features, const Runtime& runtime);
 
+// It starts from `initial` parameters, if there are any.
 Candidate train_network(View view, const Syllabus& features, Standardisation standardisation,
-                        const nn::Network& network, const nn::TrainingOptions& options, const Runtime& runtime);
+                        const nn::Network& network, const nn::TrainingOptions& options, const Runtime& runtime,
+                        std::vector<float> initial = {});
 
 // A linear judge, which learns from all the parts.
 Judge train_ridge(View view, std::span<const Examples> features, const Classes& classes, const Runtime& runtime);

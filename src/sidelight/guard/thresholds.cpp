@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "sidelight/guard/examiner.hpp"
+#include "sidelight/guard/judge_training.hpp"
 #include "sidelight/numeric/distance.hpp"
 #include "sidelight/numeric/quantile.hpp"
 #include "sidelight/traces/each_trace.hpp"
@@ -11,13 +12,13 @@ namespace sidelight::guard {
 namespace {
 
 // Well calibrated log-odds thin out at least as fast as a scale of 1, so a few traces are not trusted to say less.
-Tail tail_of(std::vector<double> odds) {
+Tail tail_of(std::vector<double> odds, double least_scale = 1) {
   if (odds.empty()) return {};
   std::ranges::sort(odds, std::greater());
   const std::size_t above = std::min(std::max<std::size_t>(odds.size() / 50, 10), odds.size() / 2);
   double excess = 0;
   for (std::size_t i = 0; i < above; ++i) excess += (odds[i] - odds[above]) / above;
-  return {odds[above], (above + 1.0) / (odds.size() + 1), std::max(excess, 1.0)};
+  return {odds[above], (above + 1.0) / (odds.size() + 1), std::max(excess, least_scale)};
 }
 
 void set_scores(Panel& panel, const std::vector<Finding>& findings, const Classes& classes) {
@@ -31,8 +32,27 @@ void set_scores(Panel& panel, const std::vector<Finding>& findings, const Classe
   std::ranges::sort(panel.benign_scores, std::greater());
   panel.tails.clear();
   for (std::size_t c = 0; c < classes.count(); ++c)
-    panel.tails.push_back(
-        tail_of(each([&](const Finding& finding) { return finding.odds[c] - finding.odds[benign]; })));
+    panel.tails.push_back(tail_of(each([&](const Finding& finding) { return finding.alarm_odds(c, benign); })));
+  // Novelty rises for every query at once when the level drifts, so its tail is trusted less.
+  panel.tails[benign].scale *= 3;
+}
+
+// Lays the tail of novelty on that of the log-odds, but lower, so that it brings a fifth of the false alarms.
+void scale_novelty(Novelty& novelty, std::vector<Finding>& findings, const Classes& classes) {
+  std::vector<double> novelties;
+  std::vector<double> odds;
+  for (Finding finding : findings) {
+    if (!finding.specialist) continue;
+    novelties.push_back(std::exchange(finding.novelty, Finding::no_evidence));
+    odds.push_back(finding.score_against(classes.benign.value_or(0)));
+  }
+  const Tail own = tail_of(novelties, 0.05);
+  const Tail common = classes.count() > 1 ? tail_of(odds) : Tail{};
+  novelty.slope = common.scale / own.scale;
+  novelty.offset = common.odds - novelty.slope * own.odds - common.scale * std::log(4);
+  for (Finding& finding : findings) {
+    if (finding.specialist) finding.novelty = novelty.offset + novelty.slope * finding.novelty;
+  }
 }
 
 double usual_distance(const std::vector<std::vector<float>>& likenesses) {
@@ -49,11 +69,26 @@ std::size_t benign_needed(double rate) { return static_cast<std::size_t>(std::ce
 
 // Each panel's threshold comes from the benign traces that it would judge, where they are enough. The strangers' must
 // also hold for the enrolled victims' traces, which stand in for those of victims that were never seen.
+void fit_surroundings(Detector& detector, const TraceSet& traces, const TraceSet& benign, const Sampling& sampling,
+                      bool one_victim, std::uint64_t seed, const Runtime& runtime) {
+  const bool has_template = one_victim && !detector.specialists.empty();
+  detector.baseline = Baseline::fit(traces, sampling, one_victim,
+                                    has_template ? &detector.specialists.front().pattern : nullptr, runtime);
+  detector.novelty.reset();
+  const Template* pattern = detector.sure_template();
+  if (pattern == nullptr || benign.size() == 0) return;
+  const TraceSet some = spread_sample(benign, Novelty::most_traces(benign.samples()));
+  std::vector<std::optional<std::ptrdiff_t>> shifts;
+  const auto source = [&](const auto& task) { each_sight(some, detector.ripple, pattern, shifts, runtime, task); };
+  detector.novelty = Novelty::fit(source, some.size(), some.samples(), seed, runtime.threads);
+}
+
 void set_thresholds(Detector& detector, const TraceSet& benign, double rate, const Runtime& runtime) {
   set_scores(detector.strangers, examine(detector, benign, runtime, Acquaintance::stranger), detector.classes);
   if (!detector.specialists.empty()) {
     std::vector<std::vector<float>> likenesses(benign.size());
-    const std::vector<Finding> findings = examine(detector, benign, runtime, Acquaintance::unknown, likenesses);
+    std::vector<Finding> findings = examine(detector, benign, runtime, Acquaintance::unknown, likenesses);
+    if (detector.novelty) scale_novelty(*detector.novelty, findings, detector.classes);
     std::vector<Finding> recognised;
     std::vector<Finding> others;
     std::vector<std::vector<std::vector<float>>> by_specialist(detector.specialists.size());
@@ -70,6 +105,8 @@ void set_thresholds(Detector& detector, const TraceSet& benign, double rate, con
     if (others.size() >= benign_needed(rate) && unrecognised.threshold(rate) > detector.strangers.threshold(rate))
       detector.strangers = unrecognised;
   }
+  // With no judges, whatever is not the victim is novel.
+  if (detector.classes.count() == 1) detector.strangers = detector.enrolled;
   detector.false_alarm_rate = std::max(rate, 1.0 / (detector.threshold_traces() + 1));
 }
 

@@ -52,7 +52,8 @@ Json entry_of(const Baseline& baseline) {
           {"usual_level", pair(baseline.usual_level)},
           {"level", pair(baseline.level)},
           {"log_noise", pair(baseline.log_noise)},
-          {"most_still", baseline.most_still},
+          {"swing", pair(baseline.swing)},
+          {"least_range", baseline.least_range},
           {"most_clipped", baseline.most_clipped},
           {"least_in_step", baseline.least_in_step}};
 }
@@ -76,7 +77,8 @@ Baseline read_baseline(const Json& entry, std::size_t samples) {
           .usual_level = bounds("usual_level"),
           .level = bounds("level"),
           .log_noise = bounds("log_noise"),
-          .most_still = entry.at("most_still"),
+          .swing = bounds("swing"),
+          .least_range = entry.at("least_range"),
           .most_clipped = entry.at("most_clipped"),
           .least_in_step = entry.at("least_in_step")};
 }
@@ -85,6 +87,37 @@ bool is_consistent(const Baseline& baseline) {
   return baseline.ripple >= 1 && 2 * baseline.edge() <= baseline.samples && baseline.lead < baseline.samples &&
          baseline.length >= 1 && baseline.length <= baseline.samples &&
          baseline.sampling.trigger_at < baseline.samples && baseline.usual_level.low <= baseline.usual_level.high;
+}
+
+void write_novelty(const Novelty& novelty, ArchiveWriter& archive) {
+  archive.write("novelty/mean", novelty.mean);
+  archive.write("novelty/scale", novelty.scale);
+  archive.write("novelty/directions", novelty.directions);
+  archive.write("novelty/excuses", novelty.excuses);
+  archive.write("novelty/centre", novelty.centre);
+  archive.write("novelty/spread", novelty.spread);
+}
+
+std::optional<Novelty> read_novelty(const Json& entry, const ArchiveReader& archive) {
+  if (entry.is_null()) return std::nullopt;
+  const auto floats = [&](const std::string& name, std::size_t in_segment) {
+    std::vector<float> values = archive.read<float>("novelty/" + name);
+    if (values.size() != entry.at("segments").get<std::size_t>() * in_segment)
+      archive.fail_damaged("its novelty has arrays of the wrong size");
+    return values;
+  };
+  Novelty novelty{entry.at("first"),
+                  floats("mean", Novelty::segment),
+                  floats("scale", Novelty::segment),
+                  archive.read<std::int8_t>("novelty/directions"),
+                  floats("excuses", Novelty::rank),
+                  floats("centre", Novelty::signs),
+                  floats("spread", Novelty::signs),
+                  entry.at("offset"),
+                  entry.at("slope")};
+  if (novelty.directions.size() != novelty.mean.size() * Novelty::rank)
+    archive.fail_damaged("its novelty has arrays of the wrong size");
+  return novelty;
 }
 
 Specialist read_specialist(const Json& entry, const std::string& group, const ArchiveReader& archive,
@@ -96,13 +129,16 @@ Specialist read_specialist(const Json& entry, const std::string& group, const Ar
       pattern.timbre.size() != std::min(Template::bands, pattern.filter.size())) {
     archive.fail_damaged("a template does not fit its traces");
   }
-  return {entry.at("victim"), std::move(pattern), read_judge(entry, group, archive, detector), entry.at("distinct")};
+  return {entry.at("victim"), std::move(pattern),
+          entry.contains("view") ? std::optional(read_judge(entry, group, archive, detector)) : std::nullopt,
+          entry.at("distinct")};
 }
 
 Origin read_origin(const Json& manifest, const ArchiveReader& archive) {
   return {.sidelight_version = manifest.at("sidelight_version"),
           .trace_file = manifest.at("trace_file"),
           .simulation = manifest.at("simulation"),
+          .adapted_to = manifest.at("adapted_to").is_null() ? "" : manifest.at("adapted_to"),
           .preset = manifest.at("preset"),
           .training_traces = manifest.at("training_traces"),
           .validation_traces = manifest.at("validation_traces"),
@@ -130,9 +166,11 @@ bool is_consistent(const Detector& detector) {
 Json manifest_of(const Detector& detector) {
   const Origin& from = detector.origin;
   const Classes& classes = detector.classes;
+  const std::optional<Novelty>& novelty = detector.novelty;
   Json manifest{{"sidelight_version", from.sidelight_version},
                 {"trace_file", from.trace_file},
                 {"simulation", from.simulation},
+                {"adapted_to", or_null(from.adapted_to)},
                 {"preset", from.preset},
                 {"training_traces", from.training_traces},
                 {"validation_traces", from.validation_traces},
@@ -151,13 +189,18 @@ Json manifest_of(const Detector& detector) {
                 {"strangers", entry_of(detector.strangers)},
                 {"enrolled", entry_of(detector.enrolled)},
                 {"baseline", entry_of(detector.baseline)},
+                {"novelty", novelty ? Json{{"first", novelty->first},
+                                           {"segments", novelty->segments()},
+                                           {"offset", novelty->offset},
+                                           {"slope", novelty->slope}}
+                                    : Json()},
                 {"judges", Json::array()},
                 {"specialists", Json::array()}};
   for (const Judge& judge : detector.judges) manifest["judges"].push_back(entry_of(judge, classes));
   for (const auto& [victim, pattern, judge, distinct] : detector.specialists) {
     Json entry{
         {"victim", victim}, {"reach", pattern.reach}, {"least_match", pattern.least_match}, {"distinct", distinct}};
-    entry.update(entry_of(judge, classes));
+    if (judge) entry.update(entry_of(*judge, classes));
     manifest["specialists"].push_back(std::move(entry));
   }
   return manifest;
@@ -166,6 +209,7 @@ Json manifest_of(const Detector& detector) {
 void save_detector(const Detector& detector, const std::filesystem::path& path) {
   save_archive(path, detector_kind, [&](ArchiveWriter& archive) {
     archive.write("fingerprints", detector.origin.fingerprints);
+    if (detector.novelty) write_novelty(*detector.novelty, archive);
     write_panel(detector.strangers, "strangers", archive);
     write_panel(detector.enrolled, "enrolled", archive);
     for (std::size_t i = 0; i < detector.judges.size(); ++i) write_judge(detector.judges[i], judge_group(i), archive);
@@ -174,7 +218,7 @@ void save_detector(const Detector& detector, const std::filesystem::path& path) 
       const auto* parts = reinterpret_cast<const float*>(pattern.filter.data());
       archive.write(specialist_group(i) + "filter", std::vector(parts, parts + 2 * pattern.filter.size()));
       archive.write(specialist_group(i) + "timbre", pattern.timbre);
-      write_judge(judge, specialist_group(i), archive);
+      if (judge) write_judge(*judge, specialist_group(i), archive);
     }
     return manifest_of(detector);
   });
@@ -190,6 +234,7 @@ Detector load_detector(const std::filesystem::path& path) {
                 .strangers = read_panel(manifest, "strangers", archive),
                 .enrolled = read_panel(manifest, "enrolled", archive),
                 .false_alarm_rate = manifest.at("false_alarms"),
+                .novelty = read_novelty(manifest.at("novelty"), archive),
                 .baseline = read_baseline(manifest.at("baseline"), manifest.at("samples")),
                 .origin = read_origin(manifest, archive)};
     if (detector.samples == 0 || detector.samples > max_samples) archive.fail_damaged("it has no trace length");

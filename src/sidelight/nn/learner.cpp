@@ -26,7 +26,9 @@ cpu::Engine make_engine(const Course& course, const Task& task, int threads, std
   const TrainingOptions& options = course.options;
   const std::vector<double> uniform(task.natural_prior.size(), 1);
   return {course.plan,
-          initial_parameters(course.plan, options.ignores_prior() ? uniform : task.natural_prior, seed),
+          task.initial_parameters.empty()
+              ? initial_parameters(course.plan, options.ignores_prior() ? uniform : task.natural_prior, seed)
+              : task.initial_parameters,
           {options.batch_size,
            threads,
            seed,

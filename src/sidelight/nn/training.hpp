@@ -68,6 +68,8 @@ struct Task {
   std::size_t probation = 0;
   // Called with the epoch, counting from 1, and its network.
   std::function<void(std::size_t epoch, std::span<const float> parameters)> after_epoch{};
+  // In place of random ones, to go on with a network that has learned already.
+  std::vector<float> initial_parameters{};
 };
 
 // The loss stopped being a number.

@@ -13,6 +13,7 @@ std::string_view explanation_page();
 std::string_view explanation_script();
 std::string_view study_page();
 std::string_view study_script();
+std::string_view guard_study_script();
 std::string_view repeat_section();
 std::string_view plot_script();
 std::string_view style();

@@ -20,6 +20,7 @@ Json entry_of(const Detection& row) {
              {"benign", row.benign},        {"held_out", row.held_out},      {"traces", row.traces}};
   add_estimate(entry, "alarm_rate", row.alarms);
   entry["detection_at_1_percent"] = or_null(row.at_quoted_rate);
+  entry["novelty_at_1_percent"] = or_null(row.by_novelty);
   entry["area_under_roc"] = row.roc ? Json(row.roc->area()) : Json();
   entry["roc"] = row.roc ? Json{{"false_alarms", row.roc->false_alarms}, {"detection", row.roc->detection}} : Json();
   return entry;
@@ -72,6 +73,7 @@ Json document_of(const GuardTest& test, const guard::Detector& detector, const R
                       {"simulation", or_null(test.simulation)},
                       {"trained_on", test.trained_on},
                       {"flat", test.flat},
+                      {"faint", test.faint},
                       {"strangers", test.strangers}};
   document["run"] = document_of(run);
   document["model"] = manifest_of(detector);

@@ -32,10 +32,11 @@ std::string cell_of(const Detection* part) {
 
 std::string judges_of(const guard::Detector& detector) {
   std::vector<std::string> parts;
-  if (const std::size_t count = detector.specialists.size(); count > 0) {
+  if (const std::size_t count = detector.specialists.size(); count > 0 && detector.classes.count() > 1) {
     parts.push_back(count == 1 ? "residual against the victim's template"
                                : fmt::format("residuals against the templates of {} victims", count));
   }
+  if (detector.novelty) parts.emplace_back("novelty");
   for (const guard::Judge& judge : detector.judges) {
     const auto* blocks = std::get_if<guard::Blocks>(&judge.view);
     parts.push_back(blocks == nullptr
@@ -63,6 +64,8 @@ TextTable detector_table(const guard::Detector& detector) {
       {"Detector", judges_of(detector)},
       {"Validation", fmt::format("{} balanced accuracy on {}", percent(from.validation_balanced_accuracy),
                                  counted(from.validation_traces, "other"))}};
+  if (classes.count() == 1) table.pop_back();
+  if (!from.adapted_to.empty()) table.push_back({"Adapted to", from.adapted_to});
   table.push_back({"Alarms", classes.benign ? fmt::format("set for {:.3g}% false alarms on {} held out from '{}'",
                                                           100 * detector.false_alarm_rate,
                                                           counted(detector.threshold_traces(), "trace"),
@@ -110,6 +113,11 @@ std::vector<std::string> notes_of(const GuardTest& test) {
     notes.push_back(fmt::format("{} had one value from end to end, as from a dead sensor.{}",
                                 counted(test.flat, "trace"), test.detections.empty() ? "" : " Each raised an alarm."));
   }
+  if (test.faint > 0)
+    notes.push_back(
+        fmt::format("{} matched the victim only faintly, as through another sensor. `sidelight guard adapt` sets the "
+                    "thresholds for that one.",
+                    counted(test.faint, "trace")));
   if (test.strangers > 0)
     notes.push_back(fmt::format("{} matched no enrolled victim, and had the less accurate general judgement.",
                                 counted(test.strangers, "trace")));
@@ -147,11 +155,15 @@ TextTable detection_table(const GuardTest& test, bool by_method) {
       std::ranges::any_of(test.detections, [](const Detection& row) { return row.at_quoted_rate.has_value(); });
   TextTable table{{"Queries", "Traces", "Alarms"}};
   if (quoted) table.front().emplace_back("Caught at 1%");
+  const bool novelty =
+      std::ranges::any_of(test.detections, [](const Detection& row) { return row.by_novelty.has_value(); });
+  if (novelty) table.front().emplace_back("By novelty");
   if (outcomes) table.front().insert(table.front().end(), {"If it worked", "If it failed"});
   for (const Detection& row : test.detections) {
     if (row.outcome != Outcome::all || !(by_method || row.held_out || row.method.empty())) continue;
     table.push_back({name_of(row), with_commas(row.traces), percent(row.alarms.value)});
     if (quoted) table.back().push_back(row.at_quoted_rate ? percent(*row.at_quoted_rate) : "-");
+    if (novelty) table.back().push_back(row.by_novelty ? percent(*row.by_novelty) : "-");
     if (outcomes)
       table.back().insert(table.back().end(), {cell_of(find_row(test, row, Outcome::worked)),
                                                cell_of(find_row(test, row, Outcome::failed))});

@@ -17,12 +17,16 @@ std::string ruling_of(const Verdict& verdict) {
   return verdict.fault == SensorFault::no_activity ? "no activity" : names.at(static_cast<std::size_t>(verdict.ruling));
 }
 
+std::string class_of(const Verdict& verdict, const Detector& detector) {
+  const std::size_t own = verdict.of_class.value_or(0);
+  return verdict.ruling == Ruling::alarm ? detector.alarm_name(own) : detector.classes.names[own];
+}
+
 Json name_of(std::optional<SensorFault> fault) { return fault ? Json(fault_names.of(*fault)) : Json(); }
 
 }  // namespace
 
 Json document_of(const Event& event, const Detector& detector) {
-  const std::vector<std::string>& classes = detector.classes.names;
   return std::visit(
       Overloaded{[&](const Verdict& verdict) -> Json {
                    return {{"event", "verdict"},
@@ -30,14 +34,14 @@ Json document_of(const Event& event, const Detector& detector) {
                            {"inference", or_null(verdict.inference)},
                            {"reading", verdict.reading},
                            {"verdict", ruling_of(verdict)},
-                           {"class", verdict.of_class ? Json(classes[*verdict.of_class]) : Json()},
+                           {"class", verdict.of_class ? Json(class_of(verdict, detector)) : Json()},
                            {"margin", or_null(verdict.margin)},
                            {"fault", name_of(verdict.fault)}};
                  },
                  [&](const Incident& incident) -> Json {
                    return {{"event", "incident"},
                            {"query", incident.query},
-                           {"class", classes[incident.of_class]},
+                           {"class", detector.alarm_name(incident.of_class)},
                            {"since", incident.since}};
                  },
                  [](const IncidentOver& over) -> Json { return {{"event", "incident over"}, {"query", over.query}}; },
@@ -51,20 +55,20 @@ Json document_of(const Event& event, const Detector& detector) {
 }
 
 std::string line_of(const Event& event, const Detector& detector) {
-  const std::vector<std::string>& classes = detector.classes.names;
   return std::visit(Overloaded{[&](const Verdict& verdict) {
                                  std::string text = ruling_of(verdict);
                                  if (verdict.fault && verdict.fault != SensorFault::no_activity)
                                    text += " (" + fault_names.of(*verdict.fault) + ")";
                                  if (verdict.of_class && verdict.ruling == Ruling::alarm)
-                                   text = "ALARM, " + classes[*verdict.of_class];
+                                   text = "ALARM, " + class_of(verdict, detector);
                                  if (verdict.of_class && verdict.ruling == Ruling::classified)
-                                   text = classes[*verdict.of_class];
+                                   text = class_of(verdict, detector);
                                  return fmt::format("Query {}: {}", with_commas(verdict.query), text);
                                },
                                [&](const Incident& incident) {
                                  return fmt::format("INCIDENT: sustained {} queries, since query {}",
-                                                    classes[incident.of_class], with_commas(incident.since));
+                                                    detector.alarm_name(incident.of_class),
+                                                    with_commas(incident.since));
                                },
                                [](const IncidentOver& over) {
                                  return fmt::format("The incident is over at query {}", with_commas(over.query));

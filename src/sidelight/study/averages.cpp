@@ -67,6 +67,21 @@ void add_training(const std::vector<Json>& results, Json& figures) {
 
 }  // namespace
 
+Json average_numbers(const std::vector<Json>& results) {
+  Json figures{{"runs", results.size()}};
+  for (const Json& result : results) {
+    for (const auto& entry : result.items()) {
+      const std::string& name = entry.key();
+      if (figures.contains(name)) continue;
+      std::vector<Json> values = each(results, [&](const Json& own) { return own.value(name, Json()); });
+      if (!entry.value().is_array()) figures["by_run"][name] = values;
+      std::erase(values, Json());
+      figures[name] = values.empty() ? Json() : mean(values);
+    }
+  }
+  return figures;
+}
+
 Json average(std::vector<Json> results, Likelihood likelihood) {
   const std::string name = likelihood_names.of(likelihood);
   Json figures{{"likelihood", name}, {"runs", results.size()}};

@@ -9,7 +9,6 @@
 #include "sidelight/core/hash.hpp"
 #include "sidelight/core/random.hpp"
 #include "sidelight/core/text.hpp"
-#include "sidelight/study/job.hpp"
 
 namespace sidelight::study {
 namespace {
@@ -77,7 +76,7 @@ class Expander {
 
   void check_job(const Json& settings) const {
     try {
-      job_from(settings);
+      study_.subject.check_job(settings);
     } catch (const UsageError& failure) {
       fail(experiment_.line, failure.what());
     }

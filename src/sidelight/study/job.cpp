@@ -11,45 +11,6 @@
 namespace sidelight::study {
 namespace {
 
-// A setting's value, to be read as one kind of thing.
-struct Value {
-  std::string_view name;
-  const Json& json;
-
-  [[noreturn]] void fail(std::string_view expected) const {
-    throw UsageError(fmt::format("{} cannot be {}; give {}", name, to_text(json), expected));
-  }
-
-  std::string text() const {
-    if (!json.is_string() || json.get<std::string>().empty()) fail("text in quotes");
-    return json;
-  }
-
-  bool flag() const {
-    if (!json.is_boolean()) fail("true or false");
-    return json;
-  }
-
-  double real(double lowest, double highest) const {
-    if (!json.is_number() || !(json >= lowest && json <= highest))
-      fail(fmt::format("a number from {} to {}", lowest, highest));
-    return json;
-  }
-
-  std::size_t whole(std::size_t lowest, std::size_t highest) const {
-    const double number = json.is_number() ? json.get<double>() : -1;
-    if (!(number >= lowest && number <= highest) || number != std::floor(number)) {
-      fail(fmt::format("a whole number from {} to {}", lowest, highest));
-    }
-    return json;
-  }
-};
-
-struct Setting {
-  std::string_view name;
-  void (*apply)(Job&, const Value&);
-};
-
 AesSimulation& simulation_of(Job& job) { return job.simulation ? *job.simulation : job.simulation.emplace(); }
 
 std::optional<nn::Network> network_named(const std::string& text) {
@@ -57,7 +18,7 @@ std::optional<nn::Network> network_named(const std::string& text) {
 }
 
 // They take effect in this order, so the keys after `simulate` change its preset.
-constexpr auto settings_table = std::to_array<Setting>({
+constexpr auto settings_table = std::to_array<Setting<Job>>({
     {"file", [](Job& job, const Value& value) { job.input.file = value.text(); }},
     {"plaintexts", [](Job& job, const Value& value) { job.input.side_files.plaintexts = value.text(); }},
     {"ciphertexts", [](Job& job, const Value& value) { job.input.side_files.ciphertexts = value.text(); }},
@@ -100,23 +61,15 @@ constexpr auto settings_table = std::to_array<Setting>({
 
 }  // namespace
 
-std::vector<std::string_view> setting_names() {
-  std::vector<std::string_view> names(settings_table.size());
-  std::ranges::transform(settings_table, names.begin(), &Setting::name);
-  return names;
-}
-
-void check_setting(std::string_view name, const Json& value) {
-  Job scratch;
-  std::ranges::find(settings_table, name, &Setting::name)->apply(scratch, {name, value});
+Subject aes_subject() {
+  return {names_in(settings_table),
+          {"success-by-traces", "loss", "divergence", "heat-map", "success-by-epoch", "slices", "best-epoch"},
+          [](const Json& settings) { with_settings(settings_table, settings); },
+          [](const Json& settings) { job_from(settings); }};
 }
 
 Job job_from(const Json& settings) {
-  Job job;
-  for (const Setting& setting : settings_table) {
-    if (const auto value = settings.find(setting.name); value != settings.end())
-      setting.apply(job, {setting.name, *value});
-  }
+  Job job = with_settings(settings_table, settings);
   // Otherwise a missing file would be replaced without anyone asking for that.
   if (job.simulation && !settings.contains("simulate")) {
     throw UsageError(

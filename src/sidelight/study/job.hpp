@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sidelight/model/json.hpp"
+#include "sidelight/study/settings.hpp"
 #include "sidelight/workflow/evaluate.hpp"
 #include "sidelight/workflow/simulate_aes.hpp"
 
@@ -26,10 +26,7 @@ struct Job {
   std::size_t scored_epochs = 100;
 };
 
-std::vector<std::string_view> setting_names();
-
-// Throws UsageError if a job could not take this value.
-void check_setting(std::string_view name, const Json& value);
+Subject aes_subject();
 
 Job job_from(const Json& settings);
 

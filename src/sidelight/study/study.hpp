@@ -2,7 +2,7 @@
 
 #include "sidelight/core/runtime.hpp"
 #include "sidelight/study/expansion.hpp"
-#include "sidelight/study/workshop.hpp"
+#include "sidelight/study/ticket.hpp"
 
 namespace sidelight::study {
 
@@ -22,14 +22,14 @@ struct Row {
 };
 
 struct Findings {
-  std::string title;
-  std::vector<std::string> plots;
-  std::vector<Row> rows;
+  Experiment experiment;
+  std::vector<Row> rows{};
 };
 
 struct Study {
   std::string title;
   std::filesystem::path folder;
+  bool guards;
   std::size_t jobs = 0;
   // The others were kept from an earlier run.
   std::size_t jobs_run = 0;

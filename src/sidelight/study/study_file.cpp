@@ -9,13 +9,11 @@
 
 #include "sidelight/core/spelling.hpp"
 #include "sidelight/core/text_file.hpp"
+#include "sidelight/study/guard/job.hpp"
 #include "sidelight/study/job.hpp"
 
 namespace sidelight::study {
 namespace {
-
-constexpr std::array<std::string_view, 7> plot_names{"loss",   "divergence",        "heat-map",  "success-by-epoch",
-                                                     "slices", "success-by-traces", "best-epoch"};
 
 using Words = std::vector<std::string_view>;
 using Entries = std::vector<std::pair<std::string, const toml::node*>>;
@@ -30,10 +28,16 @@ class Reader {
         format != nullptr && format->value_or(0) != study_format_version) {
       fail(*format, fmt::format("this release reads studies of format {}; update Sidelight", study_format_version));
     }
-    StudyFile study{path_, path_.stem().string()};
-    const Entries own =
-        take_settings(root, {"format", "title", "data", "method", "experiment", "trials", "plots"}, study.common);
-    Experiment blank{.data = named_tables(root.get("data")), .methods = named_tables(root.get("method"))};
+    const toml::node* about = root.get("subject");
+    if (about != nullptr) check_word(*about, "subject", text_of(*about), {"aes", "guard"});
+    const bool guards = about != nullptr && text_of(*about) == "guard";
+    subject_ = guards ? guard_subject() : aes_subject();
+    StudyFile study{path_, path_.stem().string(), guards, subject_};
+    const Entries own = take_settings(
+        root, {"format", "subject", "title", "data", "method", "experiment", "trials", "plots"}, study.common);
+    Experiment blank{.data = named_tables(root.get("data")),
+                     .methods = named_tables(root.get("method")),
+                     .plots = {std::string(subject_.plots.front())}};
     for (const auto& [name, node] : own) {
       if (name == "title") study.title = text_of(*node);
       if (name == "trials" || name == "plots") take(name, *node, blank);
@@ -50,7 +54,8 @@ class Reader {
       experiment.line = table.source().begin.line;
       experiment.title = fmt::format("Experiment {}", study.experiments.size());
       for (const auto& [name, node] :
-           take_settings(*table.as_table(), {"title", "data", "method", "trials", "plots"}, experiment.axes)) {
+           take_settings(*table.as_table(), {"title", "data", "method", "trials", "plots", "note", "published"},
+                         experiment.axes)) {
         take(name, *node, experiment);
       }
     }
@@ -100,7 +105,7 @@ class Reader {
 
   // Returns the entries that are named in `others`.
   Entries take_settings(const toml::table& table, const Words& others, Axes& axes) const {
-    Words known = setting_names();
+    Words known = subject_.settings;
     known.insert(known.end(), others.begin(), others.end());
     Entries rest;
     for (auto [name, node] : in_order(table)) {
@@ -127,7 +132,7 @@ class Reader {
       }
     });
     try {
-      check_setting(name, value);
+      subject_.check_values({{name, value}});
     } catch (const UsageError& failure) {
       fail(node, failure.what());
     }
@@ -161,7 +166,7 @@ class Reader {
     Range range{value_of(name, *low.node()), value_of(name, *high.node()), table["log"].value_or(false), false};
     if (range.low >= range.high || (range.logarithmic && range.low <= 0)) fail(table, form);
     try {
-      check_setting(name, range.low + std::min(0.5, (range.high - range.low) / 2));
+      subject_.check_values({{name, range.low + std::min(0.5, (range.high - range.low) / 2)}});
     } catch (const UsageError&) {
       range.whole = true;
     }
@@ -196,6 +201,11 @@ class Reader {
 
   void take(const std::string& name, const toml::node& node, Experiment& experiment) const {
     if (name == "title") experiment.title = text_of(node);
+    if (name == "note") experiment.note = text_of(node);
+    for (const toml::node* row : name == "published" ? items_of(node) : std::vector<const toml::node*>()) {
+      experiment.published.emplace_back();
+      for (const toml::node* cell : items_of(*row)) experiment.published.back().push_back(text_of(*cell));
+    }
     if (name == "data") experiment.data = chosen(name, node, experiment.data);
     if (name == "method") experiment.methods = chosen(name, node, experiment.methods);
     if (name == "trials") {
@@ -206,11 +216,12 @@ class Reader {
     if (name != "plots") return;
     experiment.plots.clear();
     for (const toml::node* item : items_of(node)) {
-      check_word(*item, "plot", experiment.plots.emplace_back(text_of(*item)), {plot_names.begin(), plot_names.end()});
+      check_word(*item, "plot", experiment.plots.emplace_back(text_of(*item)), subject_.plots);
     }
   }
 
   const std::filesystem::path& path_;
+  Subject subject_{};
 };
 
 }  // namespace

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "sidelight/model/json.hpp"
+#include "sidelight/study/settings.hpp"
 
 namespace sidelight::study {
 
@@ -46,12 +46,18 @@ struct Experiment {
   Axes axes{};
   // A random search of so many; a grid if absent.
   std::optional<std::size_t> trials{};
-  std::vector<std::string> plots{"success-by-traces"};
+  std::vector<std::string> plots{};
+  // Shown with the results: some words, and a table of what others found.
+  std::string note{};
+  std::vector<std::vector<std::string>> published{};
 };
 
 struct StudyFile {
   std::filesystem::path path;
   std::string title;
+  // Whether it is about guarding, and not about AES.
+  bool guards = false;
+  Subject subject{};
   Axes common{};
   std::vector<Experiment> experiments{};
 };

@@ -8,6 +8,8 @@
 
 #include "sidelight/core/text.hpp"
 #include "sidelight/report/assets.hpp"
+#include "sidelight/study/guard/tables.hpp"
+#include "sidelight/workflow/evaluation.hpp"
 
 namespace sidelight::study {
 namespace {
@@ -54,10 +56,7 @@ std::vector<std::string> cells_of(const Row& row) {
   const auto real = [&](const char* name) {
     return kept.contains(name) ? fmt::format("{:.4f}", kept[name].get<double>()) : "-";
   };
-  return {data_of(row),
-          row.variant.method,
-          choices_of(row),
-          figures["likelihood"],
+  return {figures["likelihood"],
           figures["bytes"].size() == aes::block_bytes
               ? "all"
               : fmt::format("{}", fmt::join(figures["bytes"].get<std::vector<int>>(), ",")),
@@ -71,7 +70,30 @@ std::vector<std::string> cells_of(const Row& row) {
           traces_cell(figures, "best_on_attack_traces")};
 }
 
+TextTable aes_columns(const Findings& findings) {
+  TextTable table{{"Likelihood", "Bytes", "Runs", "Validation loss", "KL", "Success", "Traces to 90%",
+                   "Best epoch on attack traces"}};
+  for (const Row& row : findings.rows) table.push_back(cells_of(row));
+  return table;
+}
+
+TextTable guard_csv_of(const Study& study) {
+  TextTable csv{{"experiment", "data", "method", "settings", "figure", "mean", "runs", "simulated"}};
+  for (const Findings& findings : study.experiments) {
+    for (const Row& row : findings.rows) {
+      for (const auto& entry : row.figures.items()) {
+        if (!entry.value().is_number() || entry.key() == "runs") continue;
+        csv.push_back({inert_cell(findings.experiment.title), inert_cell(data_of(row)), inert_cell(row.variant.method),
+                       inert_cell(choices_of(row)), entry.key(), to_text(entry.value()), to_text(row.figures["runs"]),
+                       "true"});
+      }
+    }
+  }
+  return csv;
+}
+
 TextTable csv_of(const Study& study) {
+  if (study.guards) return guard_csv_of(study);
   TextTable csv{{"experiment", "data", "method", "settings", "likelihood", "epoch", "traces", "success_rate", "runs",
                  "simulated"}};
   for (const Findings& findings : study.experiments) {
@@ -79,10 +101,10 @@ TextTable csv_of(const Study& study) {
       const Json& figures = row.figures;
       for (const char* epoch : {"kept", "best_on_attack_traces"}) {
         for (std::size_t i = 0; figures.contains(epoch) && i < figures["traces"].size(); ++i) {
-          csv.push_back({inert_cell(findings.title), inert_cell(data_of(row)), inert_cell(row.variant.method),
-                         inert_cell(choices_of(row)), figures["likelihood"], epoch, to_text(figures["traces"][i]),
-                         to_text(figures[epoch]["success_rate"][i]), to_text(figures["runs"]),
-                         fmt::to_string(row.source.simulated)});
+          csv.push_back({inert_cell(findings.experiment.title), inert_cell(data_of(row)),
+                         inert_cell(row.variant.method), inert_cell(choices_of(row)), figures["likelihood"], epoch,
+                         to_text(figures["traces"][i]), to_text(figures[epoch]["success_rate"][i]),
+                         to_text(figures["runs"]), fmt::to_string(row.source.simulated)});
         }
       }
     }
@@ -92,10 +114,13 @@ TextTable csv_of(const Study& study) {
 
 }  // namespace
 
-TextTable table_of(const Findings& findings) {
-  TextTable table{{"Data", "Method", "Settings", "Likelihood", "Bytes", "Runs", "Validation loss", "KL", "Success",
-                   "Traces to 90%", "Best epoch on attack traces"}};
-  for (const Row& row : findings.rows) table.push_back(cells_of(row));
+TextTable table_of(const Findings& findings, bool guards) {
+  TextTable table = guards ? guard_columns(findings) : aes_columns(findings);
+  table.front().insert(table.front().begin(), {"Data", "Method", "Settings"});
+  for (std::size_t i = 1; const Row& row : findings.rows) {
+    table[i].insert(table[i].begin(), {data_of(row), row.variant.method, choices_of(row)});
+    ++i;
+  }
   for (std::size_t column = table.front().size(); column-- > 1;) {
     const auto blank = [&](const std::vector<std::string>& row) { return row[column].empty() || row[column] == "-"; };
     if (!std::all_of(table.begin() + 1, table.end(), blank)) continue;
@@ -105,11 +130,8 @@ TextTable table_of(const Findings& findings) {
 }
 
 Json document_of(const Study& study, const RunRecord& run) {
-  Json document{{"title", study.title},
-                {"jobs", study.jobs},
-                {"jobs_run", study.jobs_run},
-                {"notes", study.notes},
-                {"run", sidelight::document_of(run)}};
+  Json document{{"title", study.title},       {"jobs", study.jobs},   {"subject", study.guards ? "guard" : "aes"},
+                {"jobs_run", study.jobs_run}, {"notes", study.notes}, {"run", sidelight::document_of(run)}};
   for (const Findings& findings : study.experiments) {
     Json rows = Json::array();
     for (const Row& row : findings.rows) {
@@ -122,19 +144,25 @@ Json document_of(const Study& study, const RunRecord& run) {
       rows.back().update(row.figures);
     }
     document["experiments"].push_back(
-        {{"title", findings.title}, {"plots", findings.plots}, {"rows", std::move(rows)}});
+        {{"title", findings.experiment.title}, {"plots", findings.experiment.plots}, {"rows", std::move(rows)}});
   }
   return document;
 }
 
 std::filesystem::path write_reports(const Study& study, const RunRecord& run) {
-  Json values{
-      {"title", study.title}, {"jobs", counted(study.jobs, "job")}, {"notes", study.notes}, {"command", run.command}};
+  Json values{{"title", study.title},
+              {"jobs", counted(study.jobs, "job")},
+              {"notes", study.notes},
+              {"command", run.command},
+              {"guards", study.guards}};
   TextTable settings;
   for (const Findings& findings : study.experiments) {
-    TextTable rows = table_of(findings);
-    values["experiments"].push_back(
-        {{"title", findings.title}, {"headings", rows.front()}, {"rows", TextTable(rows.begin() + 1, rows.end())}});
+    TextTable rows = table_of(findings, study.guards);
+    values["experiments"].push_back({{"title", findings.experiment.title},
+                                     {"note", findings.experiment.note},
+                                     {"published", findings.experiment.published},
+                                     {"headings", rows.front()},
+                                     {"rows", TextTable(rows.begin() + 1, rows.end())}});
     for (const Row& row : findings.rows) {
       const std::vector<std::string> source{row.variant.data.empty() ? "Traces" : row.variant.data, row.source.name};
       if (std::ranges::count(settings, source) == 0) settings.push_back(source);
@@ -144,7 +172,8 @@ std::filesystem::path write_reports(const Study& study, const RunRecord& run) {
   values["settings"] = settings;
   const Json document = document_of(study, run);
   for (const char* name : {"report.html", "report.json", "report.csv"}) {
-    write_report(study.folder / name, document, {assets::study_page(), assets::study_script(), values},
+    write_report(study.folder / name, document,
+                 {assets::study_page(), study.guards ? assets::guard_study_script() : assets::study_script(), values},
                  [&] { return csv_of(study); });
   }
   return study.folder / "report.html";

@@ -34,7 +34,7 @@ void Board::record(const Activity& activity, std::uint64_t seed, std::span<std::
   const std::size_t start = settings_.capture == Capture::triggered ? triggered_start(clocks) : free_start;
 
   std::vector<float> levels(trace.size());
-  noise_.generate(random, stride, levels);
+  if (!settings_.noiseless) noise_.generate(random, stride, levels);
   const std::vector<float> droop = supply_.droop(activity);
   for (std::size_t i = divide_up(start, stride); i < std::min(divide_up(start + droop.size(), stride), levels.size());
        ++i) {

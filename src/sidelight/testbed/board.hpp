@@ -17,6 +17,8 @@ struct BoardSettings {
   double full_load = 30;
   // The sensor is read at every so many of the accelerator's clocks.
   std::size_t read_every = 1;
+  // A board that cannot exist, as a control.
+  bool noiseless = false;
 };
 
 inline constexpr double accelerator_hertz = 10e6;

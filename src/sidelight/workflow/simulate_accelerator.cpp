@@ -8,7 +8,9 @@
 #include "sidelight/core/text.hpp"
 #include "sidelight/core/version.hpp"
 #include "sidelight/testbed/architecture.hpp"
+#include "sidelight/testbed/victim_file.hpp"
 #include "sidelight/traces/trace_set.hpp"
+#include "sidelight/workflow/outputs.hpp"
 #include "sidelight/workflow/query_table.hpp"
 
 namespace sidelight {
@@ -35,6 +37,7 @@ class Generator {
 
   void run(const std::filesystem::path& out) {
     Checkpoint checkpoint(out, recipe());
+    if (!simulation_.victims_folder.empty()) make_folder(simulation_.victims_folder);
     const std::size_t readings = divide_up(clocks_, simulation_.board.read_every);
     const QueryTable table(checkpoint, {simulation_.victims * plan_.rows(), readings}, own_images_.shape, description(),
                            sampling());
@@ -86,6 +89,7 @@ class Generator {
     const Runtime quiet{.stop_requested = runtime_.stop_requested};
     const Victim victim =
         only_victim_ ? *only_victim_ : train_victim(index, simulation_.victims == 1 ? runtime_ : quiet);
+    if (!simulation_.victims_folder.empty()) save_victim(victim, gallery_, simulation_.victim_path(index));
     const Senders senders(gallery_, victim, victim.seed, quiet);
     parallel_for(threads, missing.size(), [&](std::size_t i) {
       const QueryPlan::Part& part = plan_.parts()[missing[i] % plan_.parts().size()];
@@ -107,12 +111,13 @@ class Generator {
 
   std::string description() const {
     const BoardSettings& board = simulation_.board;
+    const char* noise = idle_.empty() ? "modelled" : "recorded";
     return fmt::format(
         "simulated accelerator: {} on {}, sensor {}, {} capture read every {}, full load {} counts, {} noise, seed {}",
         counted(simulation_.victims, simulation_.victim.poisoned ? "backdoored victim" : "clean victim"),
         std::filesystem::path(own_images_.name).filename().string(), place_names.of(board.place),
         capture_names.of(board.capture), board.read_every == 1 ? "clock" : counted(board.read_every, "clock"),
-        board.full_load, idle_.empty() ? "modelled" : "recorded", simulation_.seed);
+        board.full_load, board.noiseless ? "no" : noise, simulation_.seed);
   }
 
   // Everything on which the file depends.

@@ -25,6 +25,12 @@ struct AcceleratorSimulation {
   // paper's.
   std::optional<std::size_t> clocks{};
   std::uint64_t seed = 0;
+  // If not empty, each victim is kept there.
+  std::filesystem::path victims_folder{};
+
+  std::filesystem::path victim_path(std::size_t index) const {
+    return victims_folder / (std::to_string(index) + ".h5");
+  }
 
   std::vector<std::filesystem::path> inputs() const;
 };

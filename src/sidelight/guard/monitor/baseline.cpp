@@ -1,9 +1,12 @@
 #include "sidelight/guard/monitor/baseline.hpp"
 
+#include <fmt/format.h>
+
 #include <cmath>
 #include <numbers>
 
 #include "sidelight/core/parallel.hpp"
+#include "sidelight/core/text.hpp"
 #include "sidelight/guard/monitor/vitals.hpp"
 #include "sidelight/guard/views/ripple.hpp"
 #include "sidelight/numeric/quantile.hpp"
@@ -35,7 +38,11 @@ void fit_health(const std::vector<Vitals>& all, Baseline& baseline) {
   baseline.usual_level = bounds(&Vitals::level, 0.1, 0);
   baseline.level = bounds(&Vitals::level, stray, 3 * std::max(spread(&Vitals::level), noise));
   baseline.log_noise = bounds(&Vitals::log_noise, stray, std::numbers::ln2 + 3 * spread(&Vitals::log_noise));
-  baseline.most_still = 2 * quantile_of(all, 1 - stray, &Vitals::still);
+  const double down = quantile_of(all, 1 - stray, [](const Vitals& one) { return one.level - one.lowest; });
+  const double up = quantile_of(all, 1 - stray, [](const Vitals& one) { return one.highest - one.level; });
+  const double margin = (down + up) / 8 + 3 * noise;
+  baseline.swing = {-down - margin, up + margin};
+  baseline.least_range = quantile_of(all, stray, &Vitals::narrowest) / 4;
   baseline.most_clipped = 0.02 + 3 * quantile_of(all, 1 - stray, &Vitals::clipped);
   if (quantile_of(all, stray, &Vitals::in_step) > 0.9) baseline.least_in_step = 0.75;
 }
@@ -69,6 +76,24 @@ void fit_activity(const std::vector<Vitals>& all, std::span<const std::ptrdiff_t
 }
 
 }  // namespace
+
+std::string difference_in_rate(const Sampling& own, const Baseline& baseline) {
+  const Sampling& trained = baseline.sampling;
+  // A template slips by a reading if the rate is off by one part in the trace's length.
+  const auto differ = [&](double first, double second) {
+    return first > 0 && second > 0 && std::abs(first / second - 1) * baseline.samples > 1;
+  };
+  if (differ(own.readings_per_second, trained.readings_per_second)) {
+    return fmt::format(
+        "it has {} readings a second, and the detector was trained on {}; capture with the --period of training",
+        with_commas(std::llround(own.readings_per_second)), with_commas(std::llround(trained.readings_per_second)));
+  }
+  if (!differ(own.average, trained.average) && !differ(own.full_scale, trained.full_scale)) return {};
+  return fmt::format(
+      "each reading adds up {} to at most {}, and in training {} to at most {}; capture with the --average and the "
+      "sensor of training",
+      counted(own.average, "clock"), own.full_scale, trained.average, trained.full_scale);
+}
 
 std::size_t Baseline::edge() const { return divide_up(std::max<std::size_t>(samples / 30, 2), ripple) * ripple; }
 

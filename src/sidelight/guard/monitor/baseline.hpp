@@ -33,7 +33,9 @@ struct Baseline {
   Bounds usual_level{};
   Bounds level{};
   Bounds log_noise{};
-  double most_still = 1;
+  // Of single readings, about the idle level.
+  Bounds swing{};
+  double least_range = 0;
   double most_clipped = 1;
   double least_in_step = -1;
 
@@ -45,5 +47,8 @@ struct Baseline {
   static Baseline fit(const TraceSet& traces, const Sampling& sampling, bool one_victim, const Template* pattern,
                       const Runtime& runtime);
 };
+
+// How readings were taken otherwise than in training, and what to do. Empty if they were not, as far as is known.
+std::string difference_in_rate(const Sampling& own, const Baseline& baseline);
 
 }  // namespace sidelight::guard

@@ -1,5 +1,7 @@
 #include "sidelight/guard/monitor/cutter.hpp"
 
+#include "sidelight/core/overloaded.hpp"
+
 namespace sidelight::guard {
 namespace {
 
@@ -18,7 +20,7 @@ Cutter::Cutter(const Baseline& baseline, std::unique_ptr<Finder> finder, std::fu
       finder_(std::move(finder)),
       take_(std::move(take)),
       trace_(samples_) {
-  if (finder_) finder_->restart(0);
+  interrupt(0);
 }
 
 void Cutter::add(std::span<const float> readings) {
@@ -29,10 +31,16 @@ void Cutter::add(std::span<const float> readings) {
 }
 
 void Cutter::add(const arrival::Trigger& trigger) {
-  if (finder_) deliver(true);
-  finder_.reset();
   close(true);
   if (trigger.busy) open_ = {0, tape_.end(), 0, trigger.inference, trigger.on_time, Sign::trigger};
+}
+
+void Cutter::add(const Arrival& arrival) {
+  std::visit(Overloaded{[&](const arrival::Readings& readings) { add(readings.values); },
+                        [&](const arrival::Trigger& trigger) { add(trigger); },
+                        [&](const arrival::Gap& gap) { interrupt(gap.lost); }, [](const arrival::Silence&) {},
+                        [&](const auto&) { interrupt(0); }},
+             arrival);
 }
 
 void Cutter::interrupt(std::uint64_t lost) {
@@ -40,14 +48,23 @@ void Cutter::interrupt(std::uint64_t lost) {
   deliver(true);
   tape_ = Tape(last_end_ = checked_ = tape_.end() + lost);
   idle_ = Tape();
-  if (finder_) finder_->restart(tape_.end());
+  finding_ = finder_ && (finding_ || lost == 0);
+  if (finding_) finder_->restart(tape_.end());
 }
 
 // The traces of several victims have their inferences about the middle, unless they were triggered.
 void Cutter::close(bool whole) {
-  if (!open_) return;
-  Inference& inference = found_.emplace_back(*open_);
-  open_.reset();
+  std::optional<Inference> closed = std::exchange(open_, std::nullopt);
+  // A glitch on the trigger, which may not even be wired, is no inference.
+  if (!closed || (whole && closed->whole && finder_ &&
+                  20 * (tape_.end() - closed->begin) < static_cast<Position>(baseline_.length)))
+    return;
+  if (finding_) {
+    finder_->scan(tape_, true, found_);
+    std::erase_if(found_, [&](const Inference& other) { return other.end > closed->begin; });
+  }
+  finding_ = false;
+  Inference& inference = found_.emplace_back(*closed);
   inference.end = tape_.end();
   inference.whole &= whole;
   const Position spare = std::max<Position>(samples_ - (inference.end - inference.begin), 0);
@@ -58,11 +75,13 @@ void Cutter::close(bool whole) {
 
 void Cutter::deliver(bool complete) {
   Position settled = open_ ? open_->begin : tape_.end();
-  if (finder_) settled = std::min(finder_->scan(tape_, complete, found_), tape_.end());
+  if (finding_ && !open_) settled = std::min(finder_->scan(tape_, complete, found_), tape_.end());
+  // What the finder has not settled must stay on the tape.
+  if (finding_ && open_) return;
   if (complete) settled = tape_.end();
   for (; !found_.empty(); found_.pop_front()) {
     const Inference& inference = found_.front();
-    deliver_idle(inference.begin, false);
+    deliver_idle(inference.begin, true);
     const Position next_begin = found_.size() > 1 ? found_[1].begin : settled;
     const Position needed =
         found_.size() > 1 || open_ ? std::min(next_begin, inference.trace + samples_) : inference.trace + samples_;

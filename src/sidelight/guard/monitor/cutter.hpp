@@ -18,12 +18,14 @@ struct Cut {
 // nearby take its place. The stretches between inferences are handed over too, since a sensor can fail at any time.
 class Cutter {
  public:
-  // The finder, if any, serves until the first trigger. The baseline must outlive this.
+  // The finder, if any, serves until a capture's first trigger. The baseline must outlive this.
   Cutter(const Baseline& baseline, std::unique_ptr<Finder> finder, std::function<void(const Cut&)> take);
 
   void add(std::span<const float> readings);
   void add(const arrival::Trigger& trigger);
-  // Hands over all that it holds, and goes on after so many readings that were lost.
+  // Whichever of these three it calls for.
+  void add(const Arrival& arrival);
+  // Hands over all that it holds, and goes on after so many readings that were lost. With none, a new capture follows.
   void interrupt(std::uint64_t lost);
 
   Position position() const { return tape_.end(); }
@@ -39,6 +41,7 @@ class Cutter {
   const Baseline& baseline_;
   Position samples_;
   std::unique_ptr<Finder> finder_;
+  bool finding_ = false;
   std::function<void(const Cut&)> take_;
   Tape tape_;
   std::deque<Inference> found_;

@@ -17,7 +17,7 @@ struct Verdict {
   Position reading;
   Ruling ruling;
   std::optional<SensorFault> fault{};
-  // The likeliest, or the likeliest attack if there is an alarm.
+  // The likeliest, or for an alarm the likeliest attack, with the benign class for novelty.
   std::optional<std::size_t> of_class{};
   // The log-odds against the benign class, less the threshold.
   std::optional<double> margin{};

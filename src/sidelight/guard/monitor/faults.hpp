@@ -5,12 +5,13 @@
 namespace sidelight::guard {
 
 // Why readings cannot be judged.
-enum class SensorFault { stuck, saturated, drifting, noise, silent, dropped, rate, no_activity, unfamiliar };
+enum class SensorFault { stuck, saturated, drifting, noise, glitch, silent, dropped, rate, no_activity, unfamiliar };
 
 inline constexpr auto fault_names = make_names<SensorFault>("fault", {{"stuck", SensorFault::stuck},
                                                                       {"saturated", SensorFault::saturated},
                                                                       {"drifting", SensorFault::drifting},
                                                                       {"noise", SensorFault::noise},
+                                                                      {"glitch", SensorFault::glitch},
                                                                       {"silent", SensorFault::silent},
                                                                       {"dropped", SensorFault::dropped},
                                                                       {"rate", SensorFault::rate},

@@ -11,7 +11,7 @@ namespace {
 
 // The attack that is looked for has this share of the queries, and their surprises are all above `telling`.
 constexpr double attack_share = 0.07;
-constexpr double telling = 5;
+constexpr double telling = 5.5;
 constexpr double steepness = 0.9;
 // It takes more than three queries, however odd, to raise an incident.
 constexpr double most_of_bar = 1 / 3.07;
@@ -19,7 +19,7 @@ constexpr double most_of_bar = 1 / 3.07;
 // A query counts for less if one that may be its copy, and was `suspect` too, came just before. One odd input that is
 // sent 50 times then stays under the bar, and one that is sent 100 times does not.
 constexpr double suspect_surprise = 4;
-constexpr std::uint64_t independent_after = 5;
+constexpr std::uint64_t independent_after = 8;
 constexpr double least_weight = 0.025;
 
 constexpr std::uint64_t quiet_until_over = 1000;
@@ -29,7 +29,7 @@ constexpr std::uint64_t quiet_until_over = 1000;
 // By Lorden's bound, a sum of such steps takes at least e^bar independent benign queries to reach the bar, on average.
 Incidents::Incidents(const Detector& detector, double false_incident_rate)
     : detector_(detector),
-      bar_(std::log((detector.classes.count() - 1) / false_incident_rate)),
+      bar_(std::log((detector.classes.count() - (detector.novelty ? 0 : 1)) / false_incident_rate)),
       cases_(detector.classes.count()) {
   // A benign surprise is exponential, and the mean of e^step over it must be 1.
   const auto excess = [&](double normaliser) {
@@ -65,10 +65,9 @@ std::optional<Event> Incidents::add(std::uint64_t query, const Finding& finding,
   const std::size_t benign = detector_.classes.benign.value_or(0);
   ++turn_;
   for (std::size_t c = 0; c < cases_.size(); ++c) {
-    if (c == benign) continue;
+    if (c == benign && finding.novelty == Finding::no_evidence) continue;
     Case& own = cases_[c];
-    const double surprise =
-        detector_.panel_for(finding.specialist).tails[c].surprise(finding.odds[c] - finding.odds[benign]);
+    const double surprise = detector_.panel_for(finding.specialist).tails[c].surprise(finding.alarm_odds(c, benign));
     double change = step(surprise);
     if (surprise > suspect_surprise) {
       Suspect suspect{turn_, finding.specialist, {likeness.begin(), likeness.end()}};

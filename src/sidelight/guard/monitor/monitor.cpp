@@ -9,12 +9,6 @@
 namespace sidelight::guard {
 namespace {
 
-const Template* sure_template(const Detector& detector) {
-  if (!detector.baseline.one_victim || detector.specialists.empty()) return nullptr;
-  const Template& pattern = detector.specialists.front().pattern;
-  return pattern.is_sure() ? &pattern : nullptr;
-}
-
 std::string detail_of(SensorFault fault, const Vitals& vitals, const Baseline& baseline) {
   switch (fault) {
     case SensorFault::stuck: return "the readings hardly change; check the sensor's clock and the capture";
@@ -30,12 +24,14 @@ std::string detail_of(SensorFault fault, const Vitals& vitals, const Baseline& b
           "the idle noise is {:.3g}, above the {:.3g} that training allows; check the sensor, and what else runs on "
           "the chip",
           std::exp(vitals.log_noise / 2), std::exp(baseline.log_noise.high / 2));
+    case SensorFault::glitch:
+      return "some readings lie far beyond those of training; check the sensor, and what else runs on the chip";
     case SensorFault::dropped: return "readings are missing; lower their rate, or build the sensor with its buffer";
     case SensorFault::no_activity:
       return "a trigger came, and the sensor saw nothing run; check the trigger, and where the sensor is";
     default:
-      return "what ran is unlike the detector's victim; check the rate of readings, the trigger, the network and where "
-             "the sensor is";
+      return "what ran does not look as in training; check the rate of readings, the trigger and the network, and use "
+             "`guard adapt` if the sensor has moved";
   }
 }
 
@@ -46,7 +42,7 @@ Monitor::Monitor(const Detector& detector, const MonitorOptions& options, std::f
       baseline_(detector.baseline),
       options_(options),
       report_(std::move(report)),
-      pattern_(sure_template(detector)),
+      pattern_(detector.sure_template()),
       examiner_(detector),
       cutter_(baseline_, make_finder(), [this](const Cut& cut) { take(cut); }) {
   if (detector.classes.benign) incidents_.emplace(detector, options.false_incident_rate);
@@ -64,7 +60,10 @@ void Monitor::add(std::span<const float> readings) {
 }
 
 void Monitor::add(const arrival::Trigger& trigger) {
-  if (!options_.trigger_every) cutter_.add(trigger);
+  if (options_.trigger_every) return;
+  cutter_.add(trigger);
+  if (std::exchange(last_number_, trigger.inference) + 1 < trigger.inference)
+    set_state(SensorFault::dropped, detail_of(SensorFault::dropped, {}, baseline_));
 }
 
 void Monitor::interrupt(std::uint64_t lost) {
@@ -98,7 +97,7 @@ void Monitor::take(const Cut& cut) {
 }
 
 void Monitor::take_part(const Cut& cut, const Inference& inference) {
-  if (losing_ || inference.trace <= lost_until_) return refuse(inference, SensorFault::dropped, {});
+  if (losing_ || (lost_until_ && inference.trace <= *lost_until_)) return refuse(inference, SensorFault::dropped, {});
   if (2 * cut.readings.size() < baseline_.samples) return refuse(inference, std::nullopt, {});
   const Vitals vitals = take_vitals(cut.readings, baseline_, clean_);
   std::optional<SensorFault> fault = vitals.fault(baseline_);
@@ -110,8 +109,12 @@ void Monitor::take_part(const Cut& cut, const Inference& inference) {
 
 void Monitor::take_idle(const Cut& cut) {
   const bool whole = cut.readings.size() == baseline_.samples;
-  // A short stretch proves little, but it may be all that there is.
-  if (!whole && (cut.at > 0 || cut.readings.size() < 2 * baseline_.edge())) return;
+  if (!whole) {
+    if (const std::optional<SensorFault> fault = fault_in_pause(cut.readings, baseline_))
+      set_state(cut.at, fault, detail_of(*fault, {}, baseline_));
+    // A short stretch proves little else, but it may be all that there is.
+    if (cut.at > 0 || cut.readings.size() < 2 * baseline_.edge() || state_) return;
+  }
   const Vitals vitals = take_vitals(cut.readings, baseline_, clean_);
   std::optional<SensorFault> fault = vitals.fault(baseline_);
   if (!fault && baseline_.least_activity > 0) {
@@ -152,7 +155,11 @@ void Monitor::judge(std::span<const float> trace, const Inference& inference, bo
       examiner_.examine(trace, inference.sign == Sign::pattern ? Acquaintance::aligned : Acquaintance::unknown);
   const bool recognised = finding.specialist && is_sure(detector_.specialists[*finding.specialist]);
   if (!recognised && !shows) return pass_over();
-  if (!recognised && pattern_ != nullptr) return refuse(inference, SensorFault::unfamiliar, vitals);
+  if (vitals.has_glitch(baseline_)) return refuse(inference, SensorFault::glitch, vitals);
+  // A template that is weak, or one of several, may fail now and then, but not for long.
+  strangeness_ = 0.9 * strangeness_ + (finding.specialist || detector_.specialists.empty() ? 0 : 1);
+  if (finding.faint || (!finding.specialist && (pattern_ != nullptr || strangeness_ > 3)))
+    return refuse(inference, SensorFault::unfamiliar, vitals);
   set_state(inference.begin, std::nullopt, {});
   rule(inference, finding);
 }
@@ -176,7 +183,7 @@ void Monitor::rule(const Inference& inference, const Finding& finding) {
                                  .threshold(options_.false_alarm_rate.value_or(detector_.false_alarm_rate));
     verdict.margin = finding.score_against(*benign) - threshold;
     verdict.ruling = verdict.margin > 0 ? Ruling::alarm : Ruling::benign;
-    if (verdict.ruling == Ruling::alarm) verdict.of_class = finding.likeliest_but(*benign);
+    if (verdict.ruling == Ruling::alarm) verdict.of_class = finding.likeliest_alarm(*benign);
     summary_.alarms += verdict.ruling == Ruling::alarm ? 1 : 0;
   }
   report_(verdict);

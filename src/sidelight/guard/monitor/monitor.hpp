@@ -60,9 +60,12 @@ class Monitor {
   std::optional<SensorFault> state_;
   // A fading count of the stretches that had faint activity and no inference.
   double stirring_ = 0;
+  // The same, of the inferences that matched no template.
+  double strangeness_ = 0;
   bool losing_ = false;
   // The readings after a loss may begin in the middle of anything.
-  Position lost_until_ = -1;
+  std::optional<Position> lost_until_;
+  std::uint64_t last_number_ = 0;
   WatchSummary summary_;
 };
 

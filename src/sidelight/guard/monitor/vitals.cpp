@@ -8,12 +8,11 @@
 #include "sidelight/core/parallel.hpp"
 #include "sidelight/guard/views/kernels.hpp"
 #include "sidelight/guard/views/ripple.hpp"
-#include "sidelight/traces/faults.hpp"
 
 namespace sidelight::guard {
 namespace {
 
-constexpr std::size_t still_stretch = 32;
+constexpr std::size_t still_stretch = 16;
 
 auto array_of(std::span<const float> values) { return Eigen::ArrayXf::Map(values.data(), std::ssize(values)); }
 
@@ -28,6 +27,20 @@ double deviations(Measure own, Measure idle, const Baseline& baseline) {
   const double fall = (idle.level - own.level) / baseline.level_flicker;
   const double rise = (own.log_variance - idle.log_variance) / baseline.noise_flicker;
   return std::max(fall, (fall + std::min(rise, 2 * fall)) / std::numbers::sqrt2);
+}
+
+float narrowest_in(std::span<const float> readings) {
+  float narrowest = HUGE_VALF;
+  for (std::size_t at = 0; at + still_stretch <= readings.size(); at += still_stretch) {
+    const auto stretch = Eigen::Array<float, still_stretch, 1>::Map(&readings[at]);
+    narrowest = std::min(narrowest, stretch.maxCoeff() - stretch.minCoeff());
+  }
+  return narrowest;
+}
+
+SensorFault stillness(float lowest, float highest, const Sampling& sampling) {
+  const bool at_limit = sampling.full_scale > 0 && (lowest <= 0 || highest + sampling.average >= sampling.full_scale);
+  return at_limit ? SensorFault::saturated : SensorFault::stuck;
 }
 
 // Of whole periods, at the phase at which they begin.
@@ -55,9 +68,7 @@ Vitals take_vitals(std::span<const float> readings, const Baseline& baseline, st
   vitals.log_noise = vitals.quieter_end().log_variance;
   if (ripple > 1)
     vitals.in_step = ripple_in(readings.first(edge), ripple).dot(ripple_in(readings.subspan(last_edge, edge), ripple));
-  for (std::size_t at = 0; at + still_stretch <= readings.size(); at += still_stretch) {
-    if (is_flat(readings.subspan(at, still_stretch))) vitals.still += 1.0 * still_stretch / readings.size();
-  }
+  vitals.narrowest = std::min<double>(narrowest_in(readings), vitals.highest - vitals.lowest);
   int at_lowest = 0;
   int at_highest = 0;
   for (const float reading : readings) {
@@ -66,6 +77,11 @@ Vitals take_vitals(std::span<const float> readings, const Baseline& baseline, st
   }
   vitals.clipped = 1.0 * std::max(at_lowest, at_highest) / readings.size();
   return vitals;
+}
+
+std::optional<SensorFault> fault_in_pause(std::span<const float> readings, const Baseline& baseline) {
+  if (narrowest_in(readings) >= baseline.least_range) return std::nullopt;
+  return stillness(array_of(readings).minCoeff(), array_of(readings).maxCoeff(), baseline.sampling);
 }
 
 Measure Vitals::quieter_end() const {
@@ -110,11 +126,9 @@ Contrast Vitals::contrast(const Baseline& baseline) const {
 }
 
 std::optional<SensorFault> Vitals::fault(const Baseline& baseline) const {
-  const Sampling& sampling = baseline.sampling;
-  const bool at_limit = sampling.full_scale > 0 && (lowest <= 0 || highest + sampling.average >= sampling.full_scale);
-  if (lowest == highest || still > baseline.most_still) return at_limit ? SensorFault::saturated : SensorFault::stuck;
-  if (clipped > baseline.most_clipped && (at_limit || log_noise >= baseline.log_noise.low))
-    return SensorFault::saturated;
+  const SensorFault if_still = stillness(lowest, highest, baseline.sampling);
+  if (lowest == highest || narrowest < baseline.least_range) return if_still;
+  if (clipped > baseline.most_clipped) return log_noise < baseline.log_noise.low ? if_still : SensorFault::saturated;
   if (!baseline.level.hold(level)) return SensorFault::drifting;
   if (log_noise < baseline.log_noise.low) return SensorFault::stuck;
   if (in_step < baseline.least_in_step) return SensorFault::dropped;

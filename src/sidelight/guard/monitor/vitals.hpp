@@ -32,8 +32,8 @@ struct Vitals {
   // When idle.
   double level = 0;
   double log_noise = 0;
-  // The shares of the readings that lie in stretches of one value, and at either extreme.
-  double still = 0;
+  // The least range of any 16 neighbours, and the share of the readings that lie at one extreme.
+  double narrowest = 0;
   double clipped = 0;
   float lowest = 0;
   float highest = 0;
@@ -50,7 +50,14 @@ struct Vitals {
   // More sensitive, since it knows the length.
   Contrast contrast(const Baseline& baseline) const;
   std::optional<SensorFault> fault(const Baseline& baseline) const;
+  // Whether some reading lies far beyond any of training. One is enough to mislead a judge.
+  bool has_glitch(const Baseline& baseline) const {
+    return !baseline.swing.hold(lowest - level) || !baseline.swing.hold(highest - level);
+  }
 };
+
+// What can be told from any number of readings.
+std::optional<SensorFault> fault_in_pause(std::span<const float> readings, const Baseline& baseline);
 
 // There must be at least an edge of readings. `clean` gets them without their offset and ripple.
 Vitals take_vitals(std::span<const float> readings, const Baseline& baseline, std::vector<float>& clean);

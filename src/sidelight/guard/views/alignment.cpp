@@ -162,6 +162,11 @@ Template::Match Template::find(const Spectrum& trace, Fourier& fourier) const {
   return early.strength > late.strength ? early : late;
 }
 
+void Template::move(std::ptrdiff_t samples) {
+  for (std::size_t k = 0; k < filter.size(); ++k)
+    filter[k] *= std::complex<float>(std::polar(1.0, -std::numbers::pi * k * samples / (filter.size() - 1)));
+}
+
 std::optional<Template> Template::fit(const TraceSet& traces, std::size_t ripple, const Runtime& runtime) {
   if (traces.size() < 16) return std::nullopt;
   Aligner aligner(spread_sample(traces, std::clamp<std::size_t>(samples_to_fit / traces.samples(), 16, 2000)), ripple,

@@ -12,6 +12,7 @@ namespace sidelight::guard {
 // finds the inference in a free-running capture to the clock, and tells this victim's traces from others.
 struct Template {
   static constexpr std::size_t bands = 1024;
+  static constexpr float beyond_noise = 8;
 
   // The template's conjugate over the traces' power at each frequency, which silences hums and whatever else varies.
   // Scaled so that its output on noise has a deviation of about 1.
@@ -24,7 +25,9 @@ struct Template {
   std::vector<float> timbre;
 
   // Whether noise never matches so well, even in hours of readings.
-  bool is_sure() const { return least_match >= 8; }
+  bool is_sure() const { return least_match >= beyond_noise; }
+  // A sure one still finds its victim at this strength, through a sensor that hears less.
+  float faintest_match() const { return std::max(least_match / 4, 0.75F * beyond_noise); }
 
   struct Match {
     std::ptrdiff_t shift;
@@ -32,6 +35,9 @@ struct Template {
   };
   // Of a trace without its ripple.
   Match find(const Spectrum& trace, Fourier& fourier) const;
+
+  // Makes every trace seem to lie so many samples later.
+  void move(std::ptrdiff_t samples);
 
   // Absent if the traces have too little in common to be aligned.
   static std::optional<Template> fit(const TraceSet& traces, std::size_t ripple, const Runtime& runtime);

@@ -1,5 +1,3 @@
-// Okabe and Ito's palette, which colour-blind readers can tell apart.
-const palette = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7d8896"];
 const dashes = ["solid", "dash", "dashdot"];
 
 result.confusion.forEach((row, truth) => {

@@ -21,3 +21,15 @@ function plot(id, title, traces, xaxis, yaxis, shapes = [], changes = {}) {
   };
   Plotly.react(id, traces, layout, { responsive: true, displaylogo: false, modeBarButtons: [["toImage", "resetScale2d"]] });
 }
+
+// Okabe and Ito's palette, which colour-blind readers can tell apart.
+const palette = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#1c2430", "#7d8896"];
+const joined = (...parts) => plain(parts.filter((part) => part).join(", "));
+const titled = (text, more = {}) => ({ title: { text }, ...more });
+
+function plotInGrid(id, plots) {
+  const grid = document.getElementById(id).appendChild(Object.assign(document.createElement("div"), { className: "plots" }));
+  // Every cell is placed before any is drawn, since each takes its width from the grid.
+  const cells = plots.map(() => grid.appendChild(document.createElement("div")));
+  plots.forEach((settings, i) => plot(cells[i], ...settings));
+}

@@ -1,7 +1,3 @@
-// Okabe and Ito's palette, which colour-blind readers can tell apart.
-const palette = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#1c2430", "#7d8896"];
-const joined = (...parts) => plain(parts.filter((part) => part).join(", "));
-const titled = (text, more = {}) => ({ title: { text }, ...more });
 const successAxis = titled("True key first", { range: [-0.02, 1.02], tickformat: ".0%", hoverformat: ".1%" });
 const counts = (values) => values.map((_, i) => i + 1);
 
@@ -81,10 +77,6 @@ result.experiments.forEach((experiment, index) => {
   const panels = panelsOf(experiment.rows.filter((row) => row.kept));
   for (const kind of experiment.plots) {
     const plots = panels.flatMap(([title, rows]) => kinds[kind](title, rows)).filter(([, traces]) => traces.length > 0);
-    const grid = Object.assign(document.createElement("div"), { className: "plots" });
-    document.getElementById(`experiment-${index}`).append(grid);
-    // Every cell is placed before any is drawn, since each takes its width from the grid.
-    const cells = plots.map(() => grid.appendChild(document.createElement("div")));
-    plots.forEach((settings, i) => plot(cells[i], ...settings));
+    plotInGrid(`experiment-${index}`, plots);
   }
 });

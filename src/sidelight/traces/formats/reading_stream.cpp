@@ -122,6 +122,7 @@ std::optional<Arrival> ReadingStream::take_heading() {
       header.sensors > header.delays.size())
     throw Error(name_, "has a damaged header; copy it as binary, and run ssh without -t");
   flags_ = 0;
+  full_scale_ = full_scale;
   unbroken_ = false;
   std::vector<sensor::Delay> delays;
   for (const std::uint8_t delay : std::span(header.delays).first(header.sensors))
@@ -135,7 +136,18 @@ std::optional<Arrival> ReadingStream::take_words() {
   const std::string_view words = waiting();
   if (words.size() < sizeof(flags_)) return std::nullopt;
   const auto word = item_at<std::uint32_t>(words);
-  if (map::gap_mark.in(word) != 0) {
+  // A capture that was cut within a word may be followed by another.
+  for (std::size_t stray = 1; stray < sizeof(word); ++stray) {
+    if (!signature.starts_with(words.substr(stray, signature.size()))) continue;
+    if (words.size() < stray + signature.size() && !ended_) return std::nullopt;
+    if (words.size() < stray + signature.size()) continue;
+    taken_ += stray;
+    return take_heading();
+  }
+  const bool gap = map::gap_mark.in(word) != 0;
+  if (gap ? word != (map::gap_mark.of(1) | map::gap_lost.of(word)) : map::reading_sum.in(word) > full_scale_)
+    throw Error(name_, "holds words that no sensor gives; copy it as binary, and run ssh without -t");
+  if (gap) {
     taken_ += sizeof(word);
     unbroken_ = false;
     return arrival::Gap{map::gap_lost.in(word)};

@@ -79,6 +79,7 @@ class ReadingStream {
 
   // The last reading's word without its sum.
   std::uint32_t flags_ = 0;
+  std::size_t full_scale_ = 0;
   std::uint64_t inference_ = 0;
   bool unbroken_ = false;
 

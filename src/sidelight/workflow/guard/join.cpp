@@ -8,6 +8,7 @@
 #include "sidelight/guard/monitor/cutter.hpp"
 #include "sidelight/guard/views/ripple.hpp"
 #include "sidelight/numeric/quantile.hpp"
+#include "sidelight/traces/faults.hpp"
 #include "sidelight/traces/formats/ets_writer.hpp"
 #include "sidelight/workflow/guard/query_folder.hpp"
 #include "sidelight/workflow/simulate_accelerator.hpp"
@@ -18,8 +19,8 @@ namespace {
 using namespace guard;
 
 // Calls a task with every arrival of the captures, whose inferences are numbered through all of them.
-template <typename... Tasks>
-void replay(const Joining& joining, const Runtime& runtime, std::string_view stage, const Tasks&... tasks) {
+void replay(const Joining& joining, const Runtime& runtime, std::string_view stage,
+            const std::function<void(const Arrival&)>& task) {
   std::size_t bytes = 1;
   for (const std::filesystem::path& path : joining.captures) bytes += InputFile(path).size();
   std::size_t read = 0;
@@ -34,7 +35,7 @@ void replay(const Joining& joining, const Runtime& runtime, std::string_view sta
       if (auto* trigger = std::get_if<arrival::Trigger>(&arrival)) last = trigger->inference += before;
       if (const auto* readings = std::get_if<arrival::Readings>(&arrival)) read += 4 * readings->values.size();
       runtime.progress(stage, read, bytes);
-      std::visit(Overloaded{tasks..., [](const auto&) {}}, arrival);
+      task(arrival);
     }
   }
 }
@@ -45,6 +46,8 @@ struct Survey {
   std::uint64_t inferences = 0;
   // Of those that are whole.
   std::vector<std::uint64_t> lengths;
+  // The number and length of the shortest.
+  std::pair<std::uint64_t, std::uint64_t> shortest{0, UINT64_MAX};
   // Stretches of readings in which to look for a ripple.
   std::vector<float> stretches;
 };
@@ -54,21 +57,24 @@ constexpr std::size_t stretch_length = 512;
 Survey survey(const Joining& joining, const Runtime& runtime) {
   Survey found;
   std::optional<std::uint64_t> running;
-  replay(
-      joining, runtime, "Finding triggers",
+  const Overloaded note{
       [&](const arrival::Heading& heading) {
         const arrival::Heading& first = found.heading ? *found.heading : found.heading.emplace(heading);
         const auto kind = [](const arrival::Heading& own) {
           return std::tie(own.sampling.readings_per_second, own.sampling.average, own.sampling.full_scale,
-                          own.simulated);
+                          own.sampling.delays, own.simulated);
         };
         if (kind(heading) != kind(first))
-          throw Error("the captures were taken at different rates or on different sensors; join those of one kind");
+          throw Error(
+              "the captures were taken at different rates, or with different sensors or delays; take them all with the "
+              "first one's --period and --delays");
         running.reset();
       },
       [&](const arrival::Gap&) { running.reset(); },
       [&](const arrival::Trigger& trigger) {
         if (running) found.lengths.push_back(*running);
+        if (running && found.inferences > joining.skip && *running < found.shortest.second)
+          found.shortest = {found.inferences, *running};
         running = trigger.busy && trigger.on_time ? std::optional<std::uint64_t>(0) : std::nullopt;
         found.inferences = trigger.inference;
       },
@@ -76,7 +82,9 @@ Survey survey(const Joining& joining, const Runtime& runtime) {
         if (running) *running += readings.values.size();
         if (running || readings.values.size() < stretch_length || found.stretches.size() >= 32 * stretch_length) return;
         found.stretches.insert(found.stretches.end(), readings.values.end() - stretch_length, readings.values.end());
-      });
+      },
+      [](const auto&) {}};
+  replay(joining, runtime, "Finding triggers", [&](const Arrival& arrival) { std::visit(note, arrival); });
   return found;
 }
 
@@ -103,10 +111,29 @@ Baseline layout_for(const Survey& found, const std::string& name, const Runtime&
   return layout;
 }
 
+// A sensor that works is never quite still for so long.
+bool has_still_stretch(std::span<const float> readings) {
+  constexpr std::size_t stretch = 256;
+  for (std::size_t at = 0; at + stretch <= readings.size(); at += stretch) {
+    if (is_flat(readings.subspan(at, stretch))) return true;
+  }
+  return false;
+}
+
+// A glitch on the trigger counts as an inference, or cuts one in two. Those of several victims differ anyway.
+void check_lengths(const Survey& found, bool one_victim, const std::string& name) {
+  const std::uint64_t usual = quantile(found.lengths, 0.5);
+  const auto [inference, length] = found.shortest;
+  if (length >= (one_victim ? 0.6 : 0.01) * usual) return;
+  throw Error(name, fmt::format("inference {} lasts {} and most last {}, so the trigger has a glitch and later labels "
+                                "could be wrong; mend it, and capture again",
+                                with_commas(inference), counted(length, "reading"), with_commas(usual)));
+}
+
 // One inference too many or too few would give every later trace another query's label.
 void check_counts(const Joining& joining, std::uint64_t inferences, std::size_t queries, const std::string& name) {
   const std::int64_t spare = inferences - joining.skip + joining.first_query.value_or(1) - 1 - queries;
-  if (spare == 0 || (joining.first_query && joining.first_query <= queries)) return;
+  if (spare == 0 || (joining.first_query && spare < 0)) return;
   throw Error(
       name,
       fmt::format(
@@ -125,6 +152,7 @@ Joined join_captures(const Joining& joining, const std::filesystem::path& out, c
       joining.captures.front().string() + (joining.captures.size() > 1 ? " and the other captures" : "");
   const Survey found = survey(joining, runtime);
   const Baseline layout = layout_for(found, name, runtime);
+  check_lengths(found, !manifest.contains("victim"), name);
   check_counts(joining, found.inferences, queries, name);
   const auto row_of = [&](std::uint64_t inference) -> std::optional<std::size_t> {
     const std::uint64_t row = inference - joining.skip + joining.first_query.value_or(1) - 2;
@@ -135,13 +163,10 @@ Joined join_captures(const Joining& joining, const std::filesystem::path& out, c
     Cutter cutter(layout, nullptr, [&](const Cut& cut) {
       const std::optional<Inference>& inference = cut.inference;
       if (!inference || !inference->whole || std::cmp_greater(inference->end - inference->begin, layout.length)) return;
+      if (has_still_stretch(cut.readings)) return;
       if (const std::optional<std::size_t> row = row_of(inference->number.value_or(0))) task(*row, cut.readings);
     });
-    replay(
-        joining, runtime, stage, [&](const arrival::Heading&) { cutter.interrupt(0); },
-        [&](const arrival::End&) { cutter.interrupt(0); }, [&](const arrival::Gap& gap) { cutter.interrupt(gap.lost); },
-        [&](const arrival::Trigger& trigger) { cutter.add(trigger); },
-        [&](const arrival::Readings& readings) { cutter.add(readings.values); });
+    replay(joining, runtime, stage, [&](const Arrival& arrival) { cutter.add(arrival); });
   };
   Joined joined{queries, 0, 0};
   each_cut("Counting traces", [&](std::size_t, std::span<const float>) { ++joined.traces; });
@@ -150,7 +175,7 @@ Joined join_captures(const Joining& joining, const std::filesystem::path& out, c
     joined.broken += row_of(inference) ? 1 : 0;
   joined.broken -= std::min(joined.traces, joined.broken);
   if (joined.traces == 0)
-    throw Error(name, "holds no whole inference of these queries; check --skip and --first-query");
+    throw Error(name, "holds no whole inference of these queries; check the sensor, --skip and --first-query");
 
   EtsContents contents{.traces = {joined.traces, layout.samples, NumberType::uint16}, .sampling = layout.sampling};
   if (found.heading && found.heading->simulated) contents.simulation = "captured on a simulated board";

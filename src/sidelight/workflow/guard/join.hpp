@@ -22,7 +22,7 @@ struct Joining {
 struct Joined {
   std::size_t queries;
   std::size_t traces;
-  // Inferences that lost readings, or whose trigger stayed high far longer than the others'.
+  // Inferences that lost readings, or in which the sensor or the trigger stuck.
   std::size_t broken;
 };
 

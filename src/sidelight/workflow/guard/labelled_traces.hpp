@@ -15,6 +15,8 @@ struct LabelledInput {
   std::vector<std::string> leave_out{};
   // Lets a detector that was trained on simulated traces judge these, even if they are not.
   bool allow_measured = false;
+  // Of all traces, if the file has no labels. If this is empty, it must have.
+  std::string label_by_default{};
 };
 
 enum class Purpose { training, test };
@@ -23,6 +25,7 @@ enum class Purpose { training, test };
 struct LabelledTraces {
   // Of a file with two groups, the first is for training and the second for tests.
   LabelledTraces(const LabelledInput& input, Purpose purpose);
+  LabelledTraces(const TraceFile& file, const LabelledInput& input, Purpose purpose);
 
   TraceSet traces;
   std::string simulation;
@@ -38,9 +41,6 @@ struct LabelledTraces {
   bool has_own_test = false;
   // Those that serve the purpose and were not left out, in rising order.
   std::vector<std::uint32_t> chosen;
-
- private:
-  LabelledTraces(const TraceFile& file, const LabelledInput& input, Purpose purpose);
 };
 
 // What one pass tells of a trace.

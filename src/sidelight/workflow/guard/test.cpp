@@ -141,6 +141,7 @@ GuardTest test_detector(const Detector& detector, const LabelledInput& input, st
 
   const std::vector<Finding> findings = examine(detector, data.traces.select(fresh), runtime);
   test.flat = std::ranges::count(findings, true, &Finding::flat);
+  test.faint = std::ranges::count(findings, true, &Finding::faint);
   if (!detector.specialists.empty())
     test.strangers = std::ranges::count_if(findings, [](const Finding& finding) { return !finding.specialist; });
   const auto is_held_out = [&](std::uint32_t trace) {
@@ -149,6 +150,7 @@ GuardTest test_detector(const Detector& detector, const LabelledInput& input, st
   // Held-out traces stand apart only where there is a table for them, and others for the rest.
   const bool set_apart = benign && !std::ranges::all_of(fresh, is_held_out);
   Tally tally;
+  Tally novelties;
   for (std::size_t i = 0; i < fresh.size(); ++i) {
     const std::uint32_t trace = fresh[i];
     const Finding& finding = findings[i];
@@ -157,13 +159,17 @@ GuardTest test_detector(const Detector& detector, const LabelledInput& input, st
     if (!held_out) test.confusion.add(truth, finding.likeliest());
     if (!benign) continue;
     const double threshold = detector.panel_for(finding.specialist).threshold(test.stated_false_alarms);
-    tally.add(truth, data.methods && data.methods->names.size() <= most_methods ? data.methods->name_of(trace) : "",
-              held_out, data.worked.empty() ? std::nullopt : data.worked[trace], truth == *benign,
-              finding.score_against(*benign) - threshold);
+    const std::string method =
+        data.methods && data.methods->names.size() <= most_methods ? data.methods->name_of(trace) : "";
+    const std::optional<bool> worked = data.worked.empty() ? std::nullopt : data.worked[trace];
+    tally.add(truth, method, held_out, worked, truth == *benign, finding.score_against(*benign) - threshold);
+    if (detector.novelty) novelties.add(truth, method, held_out, worked, truth == *benign, finding.novelty);
   }
   if (!benign) return test;
   test.merged_balanced_accuracy = test.confusion.merged_balanced_accuracy(*benign);
   test.detections = tally.rows(names, *benign);
+  for (std::size_t i = 0; const Detection& row : novelties.rows(names, *benign))
+    test.detections[i++].by_novelty = row.at_quoted_rate;
   for (const Detection& row : test.detections) {
     if (row.benign && row.method.empty() && !row.held_out) test.false_alarm_rate = row.alarms;
   }

@@ -30,6 +30,8 @@ struct Detection {
   std::optional<guard::Roc> roc{};
   // Absent too if there are fewer than 100 benign traces.
   std::optional<double> at_quoted_rate{};
+  // The same for the novelty score alone, if the detector has one.
+  std::optional<double> by_novelty{};
 };
 
 struct GuardTest {
@@ -52,6 +54,7 @@ struct GuardTest {
   std::size_t flat = 0;
   // Traces that matched no enrolled victim, where there are any.
   std::size_t strangers = 0;
+  std::size_t faint = 0;
 };
 
 // Throws unless the traces have the length that a model was trained on.

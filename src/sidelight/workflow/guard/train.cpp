@@ -30,10 +30,10 @@ std::vector<std::uint32_t> ordered_labels(const LabelledTraces& data, std::span<
   }
   if (present.empty())
     throw Error(data.traces.file(), "its traces are all flat, as from a dead sensor; check the capture");
-  if (present.size() < 2 || present.size() > most_classes) {
+  if (present.size() > most_classes) {
     throw Error(data.traces.file(),
-                fmt::format("has {} different {} to learn from; a detector needs 2 to {} classes",
-                            with_commas(present.size()), present.size() == 1 ? "label" : "labels", most_classes));
+                fmt::format("has {} different labels to learn from; a detector needs at most {} classes",
+                            with_commas(present.size()), most_classes));
   }
   std::vector<std::uint32_t> labels;
   for (const auto& [label, count] : present) {
@@ -141,6 +141,11 @@ Detector train_detector(const LabelledInput& input, const GuardTraining& options
   for (const std::uint32_t label : labels) classes.names.push_back(data.labels.names[label]);
   classes.benign = find_benign(classes.names, options, file);
 
+  if (classes.count() == 1 && (!classes.benign || options.enrolment.paper))
+    throw Error(
+        file,
+        "has 1 different label to learn from; a detector needs 2 classes, or the default one only a benign class");
+
   const double rate = options.false_alarm_rate.value_or(Detector{}.false_alarm_rate);
   const Division division =
       divide(data, glances,
@@ -155,13 +160,19 @@ Detector train_detector(const LabelledInput& input, const GuardTraining& options
 
   const Grouping grouping(data, labels, division.training, !options.enrolment.paper, classes);
   const Syllabus syllabus{classes, grouping.examples(division.training), grouping.examples(division.validation)};
-  const Victims victims = victims_of(data, division);
-  Detector detector = enrol(syllabus, victims, options.enrolment, runtime);
+  Detector detector = enrol(syllabus, victims_of(data, division), options.enrolment, runtime);
+  std::vector<std::uint32_t> benign;
+  std::ranges::copy_if(division.training, std::back_inserter(benign), [&](std::uint32_t trace) {
+    return classes.benign && data.labels.of_trace[trace] == labels[*classes.benign];
+  });
+  fit_surroundings(detector, syllabus.training.rows, data.traces.select(benign), data.sampling,
+                   detector.baseline.one_victim, options.enrolment.seed, runtime);
+  if (classes.count() == 1 && !detector.novelty) {
+    throw Error(file,
+                "has only benign traces, from which a detector learns only if they are of one victim, share a clear "
+                "pattern, and are some hundreds; add more, or add traces of attacks");
+  }
   if (classes.benign) set_thresholds(detector, data.traces.select(division.threshold), rate, runtime);
-  const bool one_victim = std::ranges::min(victims.of_training) == std::ranges::max(victims.of_training);
-  const bool has_template = one_victim && !detector.specialists.empty();
-  detector.baseline = Baseline::fit(syllabus.training.rows, data.sampling, one_victim,
-                                    has_template ? &detector.specialists.front().pattern : nullptr, runtime);
 
   const std::optional<PaperOptions>& paper = options.enrolment.paper;
   Origin& origin = detector.origin;

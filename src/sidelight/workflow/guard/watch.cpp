@@ -48,19 +48,24 @@ class Watch {
     monitor_.interrupt(0);
   }
 
-  void stream(ReadingStream& source) {
-    begin(source.name(), {}, false);
+  void stream(ReadingStream& source, std::uint64_t most_readings = UINT64_MAX) {
+    name_ = source.name();
+    bool begun = false;
     auto last_heard = std::chrono::steady_clock::now();
     for (bool going = true; going && !runtime_.is_cancelled();) {
       std::optional<Arrival> arrival = source.at_hand();
       if (!arrival) watcher_.on_pause();
       std::visit(Overloaded{[&](const arrival::Heading& heading) {
                               monitor_.interrupt(0);
+                              begun = true;
                               begin(source.name(), heading.sampling, heading.simulated);
                               check_realism(detector_, name_, simulated_, options_.allow_measured);
                             },
                             [&](const arrival::Readings& readings) {
-                              monitor_.add(readings.values);
+                              if (!std::exchange(begun, true)) begin(source.name(), {}, false);
+                              monitor_.add(readings.values.first(std::min<std::uint64_t>(
+                                  readings.values.size(), most_readings - monitor_.summary().readings)));
+                              going = monitor_.summary().readings < most_readings;
                               last_heard = std::chrono::steady_clock::now();
                             },
                             [&](const arrival::Trigger& trigger) { monitor_.add(trigger); },
@@ -114,25 +119,9 @@ class Watch {
   void begin(const std::string& name, Sampling sampling, bool simulated) {
     name_ = name;
     simulated_ = simulated;
-    const Sampling& trained = detector_.baseline.sampling;
     if (sampling.readings_per_second == 0) sampling.readings_per_second = options_.readings_per_second.value_or(0);
-    // A template slips by a reading if the rate is off by one part in the trace's length.
-    const auto differ = [&](double own, double model) {
-      return own > 0 && model > 0 && std::abs(own / model - 1) * detector_.samples > 1;
-    };
-    if (differ(sampling.readings_per_second, trained.readings_per_second)) {
-      fail(SensorFault::rate,
-           fmt::format(
-               "it has {} readings a second, and the detector was trained on {}; capture with the --period of training",
-               with_commas(std::llround(sampling.readings_per_second)),
-               with_commas(std::llround(trained.readings_per_second))));
-    }
-    if (differ(sampling.average, trained.average) || differ(sampling.full_scale, trained.full_scale)) {
-      fail(SensorFault::rate,
-           fmt::format("each reading adds up {} to at most {}, and in training {} to at most {}; capture with the "
-                       "--average and the sensor of training",
-                       counted(sampling.average, "clock"), sampling.full_scale, trained.average, trained.full_scale));
-    }
+    if (const std::string difference = difference_in_rate(sampling, detector_.baseline); !difference.empty())
+      fail(SensorFault::rate, difference);
   }
 
   void check_silence(std::chrono::steady_clock::time_point last_heard) {
@@ -169,13 +158,16 @@ Watched watch(const Detector& detector, const SensorOptions& source, const Watch
   if (const std::optional<double> rate = options.monitor.false_alarm_rate) check_rate_suits(detector, *rate);
   Watch own(detector, options, watcher, runtime);
   const fs::path& path = source.device;
-  if (source.is_simulated() || is_uio(path)) {
+  const bool sensor = source.is_simulated() || is_uio(path);
+  if (!sensor && (source.period || source.average || !source.delays.empty()))
+    throw UsageError("--period, --average and --delays are for a sensor; give them to the command that captures");
+  if (sensor) {
     own.device(source);
   } else if (path != "-" && fs::is_regular_file(path) && looks_like_traces(path)) {
     own.trace_file(path);
   } else {
     ReadingStream stream(path);
-    own.stream(stream);
+    own.stream(stream, source.readings.value_or(UINT64_MAX));
   }
   return own.result();
 }
