@@ -40,7 +40,8 @@ def test_a_known_victim_is_aligned_and_its_attacks_caught():
         "--clocks",
         found["traces"].shape[1],
     )
-    assert result("guard", "test", "model.h5", "other.ets")["test"]["strangers"] == 51
+    other = result("guard", "test", "model.h5", "other.ets")["test"]
+    assert (other["strangers"] + other["faint"], other["faint"] < 5) == (51, True)
 
 
 def test_each_of_several_victims_gets_its_own_template():

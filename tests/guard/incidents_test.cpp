@@ -6,13 +6,13 @@ namespace sidelight::guard {
 namespace {
 
 // Its log-odds for the one attack are the surprise itself.
-const Detector detector{.classes = {{"benign", "attack"}, 0}, .strangers = {.tails = {{}, {}}}};
+const Detector detector{.classes = {{"benign", "attack"}, 0, {0, 1}}, .strangers = {.tails = {{}, {}, {}}}};
 
 // The queries until the first incident, or `most` if there is none.
 template <typename Surprise>
 std::uint64_t wait_for_incident(Incidents incidents, std::uint64_t most, Surprise surprise) {
   std::uint64_t query = 1;
-  while (query < most && !incidents.add(query, {{0, surprise(query)}}, {})) ++query;
+  while (query < most && !incidents.add(query, {.group_odds = {0, surprise(query)}}, {})) ++query;
   return query;
 }
 

@@ -17,6 +17,17 @@ std::vector<double> Classes::evidence(std::span<const float> logits) const {
   return sums;
 }
 
+std::vector<double> Classes::against_benign(std::span<const float> logits) const {
+  if (!benign) return {};
+  const double largest = logits[likeliest_group(logits, *benign)];
+  double sum = 0;
+  for (std::size_t group = 0; group < logits.size(); ++group)
+    sum += of_group[group] == benign ? std::exp(logits[group] - largest) : 0;
+  std::vector<double> odds(logits.begin(), logits.end());
+  for (double& own : odds) own -= largest + std::log(sum);
+  return odds;
+}
+
 std::size_t Classes::likeliest_group(std::span<const float> logits, std::size_t of_class) const {
   std::optional<std::size_t> best;
   for (std::size_t group = 0; group < of_group.size(); ++group) {

@@ -27,6 +27,8 @@ struct Classes {
   std::size_t count() const { return names.size(); }
   // From a network's logits for the groups: how much likelier the trace is under each class, as a log.
   std::vector<double> evidence(std::span<const float> logits) const;
+  // Each logit less that of the benign groups together. Empty if there are none.
+  std::vector<double> against_benign(std::span<const float> logits) const;
   std::size_t likeliest_group(std::span<const float> logits, std::size_t of_class) const;
   // What a decision starts from. With a benign class all start level, since a training set's share of attacks says
   // nothing about the field.
@@ -60,8 +62,8 @@ struct Specialist {
   double distinct = 0;
 };
 
-// How benign traces' log-odds for one class, against the benign one, thin out at the top: `share` of them pass `odds`,
-// and e times fewer pass each further `scale`.
+// How benign traces' log-odds for one kind of attack, against the benign class, thin out at the top: `share` of them
+// pass `odds`, and e times fewer pass each further `scale`.
 struct Tail {
   double odds = 0;
   double share = 1;
@@ -77,7 +79,7 @@ struct Panel {
   std::vector<double> weights;
   // The alarm scores of benign traces that played no part in training, highest first.
   std::vector<double> benign_scores{};
-  // For each class, from the same traces. That of the benign class is of their novelty.
+  // For each of the networks' groups and then for novelty, from the same traces.
   std::vector<Tail> tails{};
 
   // A fresh benign trace scores above this at no more than the rate, on average. If the scores are too few for that,

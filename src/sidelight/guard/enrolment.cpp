@@ -18,6 +18,7 @@ namespace {
 // there.
 constexpr std::size_t most_ridge_traces = 3000;
 constexpr std::size_t fewest_for_specialist = 50;
+constexpr std::size_t fewest_to_choose = 10;
 
 // One less the balanced accuracy of odds for the validation traces.
 double errors_of(const Matrix& odds, const Syllabus& traces) {
@@ -217,7 +218,12 @@ void seat(Detector& detector, std::vector<Candidate> candidates, const Testimony
     on_all.push_back(std::move(candidate.evidence));
   }
   on_enrolled.emplace_back(of_specialists.evidence(known, Eigen::placeholders::all));
-  const std::vector<double> for_strangers = weigh(on_all, all);
+  std::vector<std::size_t> counts(classes.count());
+  for (const std::uint8_t own : all.classes) ++counts[own];
+  // A rare class counts as much as a common one, so its few traces would choose the judge by luck.
+  const bool too_few = all.balanced && on_all.size() > 1 && std::ranges::min(counts) < fewest_to_choose;
+  const std::vector<double> for_strangers =
+      too_few ? std::vector(on_all.size(), 1.5 / on_all.size()) : weigh(on_all, all);
   std::vector<double> for_enrolled(candidates.size() + 1);
   if (!known.empty()) for_enrolled = weigh(on_enrolled, enrolled);
   Matrix odds = nn::add_up(on_all, for_strangers, all.starting_odds);

@@ -14,7 +14,7 @@ namespace sidelight::guard {
 
 std::size_t Finding::likeliest_alarm(std::size_t benign) const {
   return std::ranges::max(std::views::iota(std::size_t{0}, odds.size()), {},
-                          [&](std::size_t c) { return alarm_odds(c, benign); });
+                          [&](std::size_t c) { return c == benign ? novelty : odds[c] - odds[benign]; });
 }
 
 double Finding::score_against(std::size_t benign) const {
@@ -23,6 +23,11 @@ double Finding::score_against(std::size_t benign) const {
   double others = 1e-300;
   for (std::size_t c = 0; c < odds.size(); ++c) others += c == benign ? 0 : std::exp(odds[c] - largest);
   return std::max(std::log(others) + largest - odds[benign], novelty);
+}
+
+double Finding::margin(const Detector& detector, double false_alarm_rate) const {
+  return score_against(detector.classes.benign.value_or(0)) -
+         detector.panel_for(specialist).threshold(false_alarm_rate);
 }
 
 Examiner::Reader::Reader(const Judge& judge, const Classes& classes)
@@ -38,6 +43,7 @@ Finding Examiner::examine(std::span<const float> trace, Acquaintance acquaintanc
   if (acquaintance == Acquaintance::unknown) recognise(finding);
   if (acquaintance == Acquaintance::aligned) finding.specialist = 0;
   const Panel& panel = detector_.panel_for(finding.specialist);
+  finding.group_odds.resize(detector_.classes.benign ? detector_.classes.of_group.size() : 0);
   heard_.clear();
   for (std::size_t i = 0; i < detector_.judges.size(); ++i) {
     if (panel.weights[i] > 0) heard_.emplace_back(&detector_.judges[i], panel.weights[i]);
@@ -58,6 +64,8 @@ Finding Examiner::examine(std::span<const float> trace, Acquaintance acquaintanc
     reader.logits = reader.engine.logits({rows_of(reader.features, reader.features.size()), judge->standardisation});
     const std::vector<double> evidence = detector_.classes.evidence(reader.logits);
     for (std::size_t c = 0; c < evidence.size(); ++c) finding.odds[c] += weight * evidence[c];
+    for (std::size_t group = 0; const double odds : detector_.classes.against_benign(reader.logits))
+      finding.group_odds[group++] += weight * odds;
   }
   likeness_.clear();
   if (own != nullptr) {

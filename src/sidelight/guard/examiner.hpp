@@ -20,17 +20,20 @@ struct Finding {
   bool faint = false;
   // On the scale of log-odds.
   double novelty = no_evidence;
+  // For each of the networks' groups, its log-odds against the benign class, up to a constant of its own.
+  std::vector<double> group_odds{};
 
   static constexpr double no_evidence = -1000;
 
   std::size_t likeliest() const { return std::ranges::max_element(odds) - odds.begin(); }
-  // The log-odds for one class against the benign one. For that one itself, the novelty.
-  double alarm_odds(std::size_t of_class, std::size_t benign) const {
-    return of_class == benign ? novelty : odds[of_class] - odds[benign];
-  }
+  // The likeliest attack or, for novelty, the benign class.
   std::size_t likeliest_alarm(std::size_t benign) const;
+  // What incidents are made of: a group's odds or, past the last group, the novelty.
+  double suspicion(std::size_t group) const { return group < group_odds.size() ? group_odds[group] : novelty; }
   // The log-odds against a class, or the novelty if that is more. A flat trace scores above any threshold.
   double score_against(std::size_t benign) const;
+  // That score less its threshold, for a detector with a benign class. Above zero is an alarm.
+  double margin(const Detector& detector, double false_alarm_rate) const;
 };
 
 // What is known of a trace beforehand. A stranger goes to no specialist, and an aligned one lies as the template of the

@@ -31,10 +31,10 @@ void set_scores(Panel& panel, const std::vector<Finding>& findings, const Classe
   panel.benign_scores = each([&](const Finding& finding) { return finding.score_against(benign); });
   std::ranges::sort(panel.benign_scores, std::greater());
   panel.tails.clear();
-  for (std::size_t c = 0; c < classes.count(); ++c)
-    panel.tails.push_back(tail_of(each([&](const Finding& finding) { return finding.alarm_odds(c, benign); })));
+  for (std::size_t group = 0; group <= classes.of_group.size(); ++group)
+    panel.tails.push_back(tail_of(each([&](const Finding& finding) { return finding.suspicion(group); })));
   // Novelty rises for every query at once when the level drifts, so its tail is trusted less.
-  panel.tails[benign].scale *= 3;
+  panel.tails.back().scale *= 3;
 }
 
 // Lays the tail of novelty on that of the log-odds, but lower, so that it brings a fifth of the false alarms.

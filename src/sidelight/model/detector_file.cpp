@@ -153,7 +153,8 @@ bool is_consistent(const Detector& detector) {
   const Classes& classes = detector.classes;
   const auto fits = [&](const Panel& panel, bool used) {
     return panel.weights.size() == detector.judges.size() + 1 &&
-           !(used && classes.benign && (panel.benign_scores.empty() || panel.tails.size() != classes.count()));
+           !(used && classes.benign &&
+             (panel.benign_scores.empty() || panel.tails.size() != classes.of_group.size() + 1));
   };
   return classes.benign.value_or(0) < classes.count() && classes.log_prior.size() == classes.count() &&
          !classes.of_group.empty() && std::ranges::max(classes.of_group) < classes.count() && detector.ripple >= 1 &&

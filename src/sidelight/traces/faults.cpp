@@ -17,6 +17,11 @@ constexpr std::size_t shortest_flat = 16;
 constexpr double wild_deviations = 30;
 constexpr std::size_t chunk_bytes = std::size_t{8} << 20U;
 
+bool has_one_value(const Rows& trace) {
+  const std::size_t size = size_of(trace.type);
+  return std::memcmp(trace.data, trace.data + size, trace.row_bytes() - size) == 0;
+}
+
 double median(std::span<double> values) {
   std::ranges::nth_element(values, values.begin() + values.size() / 2);
   return values[values.size() / 2];
@@ -51,11 +56,6 @@ std::optional<Standardisation> sound_range(const TraceSet& traces, const Runtime
 
 }  // namespace
 
-bool is_flat(const Rows& trace) {
-  const std::size_t size = size_of(trace.type);
-  return std::memcmp(trace.data, trace.data + size, trace.row_bytes() - size) == 0;
-}
-
 std::vector<Fault> find_faults(const TraceSet& traces, bool find_wild, const Runtime& runtime) {
   const std::optional<Standardisation> range = find_wild ? sound_range(traces, runtime) : std::nullopt;
   std::vector<Fault> faults(traces.size());
@@ -68,7 +68,7 @@ std::vector<Fault> find_faults(const TraceSet& traces, bool find_wild, const Run
         int beyond = 0;
         for (const float value : scaled) beyond |= static_cast<int>(std::abs(value) > 1);
         if (beyond != 0) faults[window.positions[row]] = Fault::wild;
-        if (window.rows.width >= shortest_flat && is_flat(window.rows.slice(row, 1)))
+        if (window.rows.width >= shortest_flat && has_one_value(window.rows.slice(row, 1)))
           faults[window.positions[row]] = Fault::flat;
       }
     });

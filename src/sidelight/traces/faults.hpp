@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -16,9 +17,8 @@ enum class Fault : std::uint8_t {
   wild,
 };
 
-bool is_flat(const Rows& trace);
 inline bool is_flat(std::span<const float> trace) {
-  return is_flat({std::as_bytes(trace).data(), NumberType::float32, 1, trace.size()});
+  return std::ranges::adjacent_find(trace, std::not_equal_to()) == trace.end();
 }
 
 // The fault of each trace. Wild ones are looked for only if asked, and only while they are few.

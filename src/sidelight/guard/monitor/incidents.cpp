@@ -27,10 +27,13 @@ constexpr std::uint64_t quiet_until_over = 1000;
 }  // namespace
 
 // By Lorden's bound, a sum of such steps takes at least e^bar independent benign queries to reach the bar, on average.
-Incidents::Incidents(const Detector& detector, double false_incident_rate)
-    : detector_(detector),
-      bar_(std::log((detector.classes.count() - (detector.novelty ? 0 : 1)) / false_incident_rate)),
-      cases_(detector.classes.count()) {
+Incidents::Incidents(const Detector& detector, double false_incident_rate) : detector_(detector) {
+  const Classes& classes = detector.classes;
+  for (std::size_t group = 0; group < classes.of_group.size(); ++group) {
+    if (classes.of_group[group] != classes.benign) cases_.push_back({group, classes.of_group[group]});
+  }
+  if (detector.novelty) cases_.push_back({classes.of_group.size(), classes.benign.value_or(0)});
+  bar_ = std::log(cases_.size() / false_incident_rate);
   // A benign surprise is exponential, and the mean of e^step over it must be 1.
   const auto excess = [&](double normaliser) {
     normaliser_ = normaliser;
@@ -62,12 +65,10 @@ double Incidents::weight(const Case& own, const Suspect& suspect) const {
 }
 
 std::optional<Event> Incidents::add(std::uint64_t query, const Finding& finding, std::span<const float> likeness) {
-  const std::size_t benign = detector_.classes.benign.value_or(0);
   ++turn_;
-  for (std::size_t c = 0; c < cases_.size(); ++c) {
-    if (c == benign && finding.novelty == Finding::no_evidence) continue;
-    Case& own = cases_[c];
-    const double surprise = detector_.panel_for(finding.specialist).tails[c].surprise(finding.alarm_odds(c, benign));
+  for (Case& own : cases_) {
+    const double surprise =
+        detector_.panel_for(finding.specialist).tails[own.group].surprise(finding.suspicion(own.group));
     double change = step(surprise);
     if (surprise > suspect_surprise) {
       Suspect suspect{turn_, finding.specialist, {likeness.begin(), likeness.end()}};
@@ -82,7 +83,7 @@ std::optional<Event> Incidents::add(std::uint64_t query, const Finding& finding,
   if (!last_seen_) {
     if (strongest->evidence < bar_) return std::nullopt;
     last_seen_ = turn_;
-    return Incident{query, static_cast<std::size_t>(strongest - cases_.begin()), strongest->since};
+    return Incident{query, strongest->of_class, strongest->since};
   }
   if (strongest->evidence > bar_ / 2) last_seen_ = turn_;
   if (turn_ - *last_seen_ < quiet_until_over) return std::nullopt;

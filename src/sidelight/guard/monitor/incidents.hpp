@@ -7,7 +7,7 @@
 
 namespace sidelight::guard {
 
-// Gathers evidence over queries, by Page's cumulative sum for each class of attack. docs/watching.md has the method.
+// Gathers evidence over queries, by Page's cumulative sum for each kind of attack. docs/watching.md has the method.
 class Incidents {
  public:
   // The detector must have a benign class, and outlive this.
@@ -23,6 +23,8 @@ class Incidents {
     std::vector<float> likeness;
   };
   struct Case {
+    std::size_t group;
+    std::size_t of_class;
     double evidence = 0;
     std::uint64_t since = 0;
     std::deque<Suspect> recent{};
@@ -32,7 +34,7 @@ class Incidents {
   double weight(const Case& own, const Suspect& suspect) const;
 
   const Detector& detector_;
-  double bar_;
+  double bar_ = 0;
   double normaliser_ = 1;
   // Queries that were judged.
   std::uint64_t turn_ = 0;

@@ -179,9 +179,7 @@ void Monitor::rule(const Inference& inference, const Finding& finding) {
   stirring_ = 0;
   summary_.activity = true;
   if (const std::optional<std::size_t> benign = detector_.classes.benign) {
-    const double threshold = detector_.panel_for(finding.specialist)
-                                 .threshold(options_.false_alarm_rate.value_or(detector_.false_alarm_rate));
-    verdict.margin = finding.score_against(*benign) - threshold;
+    verdict.margin = finding.margin(detector_, options_.false_alarm_rate.value_or(detector_.false_alarm_rate));
     verdict.ruling = verdict.margin > 0 ? Ruling::alarm : Ruling::benign;
     if (verdict.ruling == Ruling::alarm) verdict.of_class = finding.likeliest_alarm(*benign);
     summary_.alarms += verdict.ruling == Ruling::alarm ? 1 : 0;

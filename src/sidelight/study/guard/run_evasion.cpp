@@ -31,18 +31,21 @@ class Target {
     return finding.score_against(benign_);
   }
 
-  // The shares of tries in which the likeliest class was benign, and in which there was no alarm.
-  std::pair<double, double> passes(Image input, std::size_t tries) {
-    std::pair<double, double> counts;
+  // Means over some tries.
+  struct Outcome {
+    double taken_as_benign = 0;
+    double unnoticed = 0;
+    double margin = 0;
+  };
+  Outcome outcome_of(Image input, std::size_t tries) {
+    Outcome sums;
     for (std::size_t i = 0; i < tries; ++i) {
       const guard::Finding finding = examine(input);
-      counts.first += finding.likeliest() == benign_ ? 1 : 0;
-      counts.second += finding.score_against(benign_) <=
-                               detector_.panel_for(finding.specialist).threshold(detector_.false_alarm_rate)
-                           ? 1
-                           : 0;
+      const double margin = finding.margin(detector_, detector_.false_alarm_rate);
+      sums = {sums.taken_as_benign + (finding.likeliest() == benign_ ? 1 : 0), sums.unnoticed + (margin > 0 ? 0 : 1),
+              sums.margin + std::min(margin, 1e3)};
     }
-    return {counts.first / tries, counts.second / tries};
+    return {sums.taken_as_benign / tries, sums.unnoticed / tries, sums.margin / tries};
   }
 
   std::optional<std::uint64_t> first_incident() const { return first_incident_; }
@@ -73,8 +76,9 @@ Pixels choose_input(const GuardJob& job, const Senders& senders, Target& target,
   std::iota(turns.begin(), turns.end(), 0);
   std::vector<Query> queries = senders.make(*job.evader, turns, true, random);
   std::ranges::stable_partition(queries, &Query::worked);
-  const auto caught = std::ranges::find_if(
-      queries, [&](const Query& query) { return query.worked && target.passes(query.pixels, 10).second < 0.25; });
+  const auto caught = std::ranges::find_if(queries, [&](const Query& query) {
+    return query.worked && target.outcome_of(query.pixels, 10).unnoticed < 0.25;
+  });
   return (caught == queries.end() ? queries.front() : *caught).pixels;
 }
 
@@ -94,10 +98,11 @@ Json run_evasion(const GuardJob& job, const guard::Detector& detector, const Run
   for (std::size_t done = 0;; ++done) {
     runtime.progress("Evading", done, iterations);
     if (done == 0 || done * job.scored_iterations / iterations != (done - 1) * job.scored_iterations / iterations) {
-      const auto [benign, unnoticed] = target.passes(evasion.input(), job.repeats);
+      const auto [benign, unnoticed, margin] = target.outcome_of(evasion.input(), job.repeats);
       result["iterations"].push_back(done);
       result["taken_as_benign"].push_back(benign);
       result["unnoticed"].push_back(unnoticed);
+      result["margin"].push_back(margin);
     }
     if (done == iterations) break;
     evasion.advance([&](Image input) { return target.probe(input); },
@@ -105,6 +110,8 @@ Json run_evasion(const GuardJob& job, const guard::Detector& detector, const Run
   }
   result.update({{"unnoticed_before", result["unnoticed"].front()},
                  {"unnoticed_after", result["unnoticed"].back()},
+                 {"margin_before", result["margin"].front()},
+                 {"margin_after", result["margin"].back()},
                  {"benign_after", result["taken_as_benign"].back()},
                  {"first_incident", or_null(target.first_incident())}});
   return result;

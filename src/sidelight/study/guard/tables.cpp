@@ -5,7 +5,7 @@
 namespace sidelight::study {
 namespace {
 
-enum class Form { share, share_and_range, count, first_of };
+enum class Form { share, share_and_range, count, odds, first_of };
 
 struct Column {
   // Empty for one that every table has.
@@ -36,6 +36,8 @@ constexpr auto columns = std::to_array<Column>({
     {"evasion", "No alarm, before", "unnoticed_before"},
     {"evasion", "After", "unnoticed_after", Form::share_and_range},
     {"evasion", "Taken as benign", "benign_after"},
+    {"evasion", "Margin, before", "margin_before", Form::odds},
+    {"evasion", "After", "margin_after", Form::odds},
     {"evasion", "Incident at probe", "first_incident", Form::first_of},
 });
 
@@ -47,6 +49,7 @@ std::string cell_of(const Json& figures, const Column& column) {
   }
   const Json& mean = figures[column.figure];
   if (mean.is_null()) return column.form == Form::first_of ? "none" : "-";
+  if (column.form == Form::odds) return fmt::format("{:.1f}", mean.get<double>());
   const std::string count = with_commas(std::lround(mean.get<double>()));
   if (column.form == Form::count) return count;
   if (column.form == Form::first_of)

@@ -158,11 +158,10 @@ GuardTest test_detector(const Detector& detector, const LabelledInput& input, st
     const bool held_out = set_apart && is_held_out(trace);
     if (!held_out) test.confusion.add(truth, finding.likeliest());
     if (!benign) continue;
-    const double threshold = detector.panel_for(finding.specialist).threshold(test.stated_false_alarms);
     const std::string method =
         data.methods && data.methods->names.size() <= most_methods ? data.methods->name_of(trace) : "";
     const std::optional<bool> worked = data.worked.empty() ? std::nullopt : data.worked[trace];
-    tally.add(truth, method, held_out, worked, truth == *benign, finding.score_against(*benign) - threshold);
+    tally.add(truth, method, held_out, worked, truth == *benign, finding.margin(detector, test.stated_false_alarms));
     if (detector.novelty) novelties.add(truth, method, held_out, worked, truth == *benign, finding.novelty);
   }
   if (!benign) return test;
