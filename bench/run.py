@@ -35,7 +35,7 @@ def main() -> None:
         "--keep",
         type=Path,
         default=BIN.parent / "guarding",
-        help="where the guard- and watch- parts keep 25 GB of traces and results, and carry on from; delete it to start afresh",
+        help="where the guard- and watch- parts keep 25 GB, and carry on from; delete it to start afresh",
     )
     arguments = parser.parse_args()
     parts = arguments.parts or everything

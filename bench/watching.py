@@ -23,18 +23,18 @@ def detector(testbed: Testbed, victim: Named) -> Path:
     return testbed.detector(DEFAULT, victim, DISTURBED)
 
 
-def traffic(testbed: Testbed, victim: Named, queries: int) -> Path:
+def traffic(testbed: Testbed, victim: Named) -> Path:
     """Other queries than any that the detector met, to the victim that it knows."""
     images = [part for option in IMAGES.items() for part in option]
     same = testbed.make(f"{victim.name}.victim", "guard", "queries", "random", *images, *victim.options, "--queries", 1)
-    options = ("--traffic", "benign", "--queries", queries, "--seed", f"1000{victim.options[1]}")
-    return testbed.make(f"{victim.name}.benign-{queries}", "guard", "queries", same, *images, *options)
+    options = ("--traffic", "benign", "--queries", BENIGN_QUERIES, "--seed", f"1000{victim.options[1]}")
+    return testbed.make(f"{victim.name}.benign-{BENIGN_QUERIES}", "guard", "queries", same, *images, *options)
 
 
 def benign_run(testbed: Testbed, victim: Named) -> Result:
     kept = testbed.folder / f"{victim.name}.benign.json"
     if not kept.exists():
-        board = ("simulated", "--queries", traffic(testbed, victim, BENIGN_QUERIES), "--busy", 0.8, *victim.options)
+        board = ("simulated", "--queries", traffic(testbed, victim), "--busy", 0.8, *victim.options)
         command = [testbed.program, "guard", "watch", detector(testbed, victim), *board, "--quiet", "--json"]
         kept.write_bytes(subprocess.check_output(list(map(str, command))).splitlines()[-1])
     summary: Result = json.loads(kept.read_text())
@@ -62,7 +62,7 @@ def incidents(testbed: Testbed) -> None:
 
 def capture(testbed: Testbed, victim: Named, *options: object) -> Path:
     path = testbed.folder / "capture.bin"
-    command = ["sensor", "capture", "simulated", "--queries", traffic(testbed, victim, 3000), *options, "--out", path]
+    command = ["sensor", "capture", "simulated", "--queries", traffic(testbed, victim), *options, "--out", path]
     subprocess.run(list(map(str, [testbed.program, *command])), check=True, capture_output=True)
     return path
 
@@ -141,9 +141,9 @@ def speed(testbed: Testbed) -> None:
     for victim in KNOWN:
         rates, delays = [], []
         for wiring in "--trigger", "--no-trigger":
-            path = capture(testbed, victim, wiring, "--busy", 1)
+            path = capture(testbed, victim, wiring, "--busy", 1, "--readings", 100_000_000)
             rates.append(f"{millions_a_second(testbed, victim, path):.0f}")
-            path = capture(testbed, victim, wiring, "--readings", 50_000_000)
+            path = capture(testbed, victim, wiring, "--readings", 40_000_000)
             if wiring == "--trigger":
                 busy = np.fromfile(path, "<u4", offset=HEADER_BYTES) >> 16 & 1
                 ends = np.flatnonzero(busy[:-1] > busy[1:])

@@ -263,3 +263,4 @@ def test_a_detector_with_no_benign_class_classifies():
     result("guard", "train", save("set.npz", traces, label=labels), *QUICK, "--out", "model.h5")
     verdicts = watch("model.h5", "set.npz").of("verdict")
     assert np.mean([verdict["class"] == str(label) for verdict, label in zip(verdicts, labels, strict=True)]) > 0.9
+    assert "no trigger, without which" in watch("model.h5", text(traces.ravel()))[-1]["sentence"]

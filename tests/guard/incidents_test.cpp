@@ -1,12 +1,15 @@
 #include "sidelight/guard/monitor/incidents.hpp"
 
+#include "sidelight/core/random.hpp"
 #include "support/fixtures.hpp"
 
 namespace sidelight::guard {
 namespace {
 
 // Its log-odds for the one attack are the surprise itself.
-const Detector detector{.classes = {{"benign", "attack"}, 0, {0, 1}}, .strangers = {.tails = {{}, {}, {}}}};
+Detector plain_detector() {
+  return {.classes = {{"benign", "attack"}, 0, {0, 1}}, .strangers = {.tails = {{}, {}, {}}}};
+}
 
 // The queries until the first incident, or `most` if there is none.
 template <typename Surprise>
@@ -17,8 +20,9 @@ std::uint64_t wait_for_incident(Incidents incidents, std::uint64_t most, Surpris
 }
 
 TEST(Incidents, AreNoMoreFrequentThanStatedAmongIndependentBenignQueries) {
-  std::mt19937 random(1);
+  Random random(1, Stream::traffic);
   std::exponential_distribution<double> surprise;
+  const Detector detector = plain_detector();
   const Incidents fresh(detector, 1e-3);
   double queries = 0;
   constexpr int runs = 50;
@@ -28,6 +32,7 @@ TEST(Incidents, AreNoMoreFrequentThanStatedAmongIndependentBenignQueries) {
 }
 
 TEST(Incidents, TakeFourOddQueriesApartOrMoreThanFiftyInARow) {
+  const Detector detector = plain_detector();
   const Incidents fresh(detector, 1e-5);
   EXPECT_EQ(wait_for_incident(fresh, 1000, [](std::uint64_t query) { return query % 10 == 0 ? 1e6 : 0.0; }), 40);
   const std::uint64_t in_a_row = wait_for_incident(fresh, 1000, [](std::uint64_t) { return 1e6; });

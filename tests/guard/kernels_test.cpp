@@ -1,5 +1,6 @@
 #include "sidelight/guard/views/kernels.hpp"
 
+#include "sidelight/core/random.hpp"
 #include "support/fixtures.hpp"
 
 namespace sidelight::guard {
@@ -37,7 +38,7 @@ TEST(ViewKernels, WeighingAndCountingAreThoseOfPlainLoops) {
   const std::vector<float> values = test::normal_numbers(53, 1);
   std::vector<float> sums(11);
   std::vector<std::int8_t> rows(sums.size() * values.size());
-  std::ranges::generate(rows, std::mt19937(2));
+  std::ranges::generate(rows, Random(2, Stream::weights));
   weigh_by_rows(values, rows, sums);
   for (std::size_t i = 0; i < sums.size(); ++i)
     EXPECT_NEAR(sums[i], std::inner_product(values.begin(), values.end(), &rows[i * values.size()], 0.0), 1e-3);

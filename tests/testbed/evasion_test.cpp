@@ -5,7 +5,7 @@
 namespace sidelight::testbed {
 namespace {
 
-const Pixels start{0, 100, 100, 255, 100, 3};
+constexpr std::array<std::uint8_t, 6> start{0, 100, 100, 255, 100, 3};
 
 // It falls as the first half of the pixels rise and the others fall, and has an offset that must not matter.
 double tilt(Image image) { return 5000.0 - image[0] - image[1] - image[2] + image[3] + image[4] + image[5]; }

@@ -4,7 +4,8 @@ namespace sidelight {
 
 // Several lambdas as one, for std::visit.
 template <typename... Tasks>
-struct Overloaded : Tasks... {
+struct Overloaded : Tasks... {  // NOLINT(misc-multiple-inheritance)
+
   using Tasks::operator()...;
 };
 

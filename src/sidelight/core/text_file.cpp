@@ -41,6 +41,7 @@ std::map<std::string, std::vector<TextValue>> columns_of(std::span<const TextVal
   std::map<std::string, std::vector<TextValue>> columns;
   // Of two with one heading, the first counts.
   std::vector<std::vector<TextValue>*> into;
+  into.reserve(names.size());
   for (const std::string& name : names) into.push_back(columns.contains(name) ? nullptr : &columns[name]);
   for (const auto& [line, text] : lines.subspan(1)) {
     std::vector<std::string> cells = cells_of(text, separator);

@@ -84,6 +84,7 @@ void Examiner::recognise(Finding& finding) {
   const Spectrum spectrum = fourier_.forward(clean_);
   const std::vector<float> timbre = specialists.size() > 1 ? timbre_of(spectrum) : specialists.front().pattern.timbre;
   std::vector<std::pair<float, std::size_t>> nearest;
+  nearest.reserve(specialists.size());
   for (const Specialist& specialist : specialists) {
     nearest.emplace_back(squared_distance(timbre, specialist.pattern.timbre), nearest.size());
   }

@@ -103,7 +103,8 @@ std::string line_of(const Watched& watched) {
                                   with_commas(summary.queries), summary.queries == 1 ? "query" : "queries",
                                   counted(summary.alarms, "alarm"), counted(summary.incidents, "incident"));
   // A faulty sensor cannot say that nothing ran.
-  if (!summary.activity && summary.faults == (summary.idle > 0 ? 1 : 0)) found = "no activity";
+  if (!summary.activity && summary.faults == (summary.idle > 0 ? 1U : 0U))
+    found = summary.sees_activity ? "no activity" : "no trigger, without which this detector finds no inference";
   return fmt::format("{}{}: {}, {}.{}", counted(summary.readings, "reading"),
                      summary.lost > 0 ? fmt::format(" and {} lost", with_commas(summary.lost)) : "", found,
                      counted(summary.faults, "sensor fault"),

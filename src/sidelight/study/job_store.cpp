@@ -17,7 +17,7 @@ std::string name_for(const Json& inputs) { return fmt::format("{:016x}", hash_of
 
 std::string JobStore::add(Json inputs, std::function<Json(const Runtime&)> run, std::size_t turn) {
   std::string hash = name_for(inputs);
-  if (jobs_.try_emplace(hash, std::move(inputs), std::move(run)).second) order_.emplace(turn, hash);
+  if (jobs_.emplace(hash, Entry{std::move(inputs), std::move(run)}).second) order_.emplace(turn, hash);
   return hash;
 }
 

@@ -28,6 +28,18 @@ Json aes_figures(const Variant& variant, std::vector<Json> results) {
   return figures;
 }
 
+// `hashes` has a list for each row, in order.
+void add_figures(Study& study, const std::vector<std::vector<std::string>>& hashes, const JobStore& store) {
+  auto own = hashes.begin();
+  for (Findings& findings : study.experiments) {
+    for (Row& row : findings.rows) {
+      std::vector<Json> results;
+      for (const std::string& hash : *own++) results.push_back(store.result(hash));
+      row.figures = study.guards ? average_numbers(results) : aes_figures(row.variant, results);
+    }
+  }
+}
+
 }  // namespace
 
 Study run_study(const StudyOptions& options, const Runtime& runtime) {
@@ -45,7 +57,6 @@ Study run_study(const StudyOptions& options, const Runtime& runtime) {
   Notes notes;
   Workshop workshop(study.folder, data_folder, store, notes, runtime);
   GuardWorkshop guard_workshop(study.folder, data_folder, store, notes);
-  // One list for each row, in order.
   std::vector<std::vector<std::string>> hashes;
   for (std::size_t i = 0; i < variants.size(); ++i) {
     Findings& findings = study.experiments.emplace_back(file.experiments[i]);
@@ -71,14 +82,7 @@ Study run_study(const StudyOptions& options, const Runtime& runtime) {
   guard_workshop.simulate(runtime);
   study.jobs_run = store.work();
 
-  auto own = hashes.begin();
-  for (Findings& findings : study.experiments) {
-    for (Row& row : findings.rows) {
-      std::vector<Json> results;
-      for (const std::string& hash : *own++) results.push_back(store.result(hash));
-      row.figures = file.guards ? average_numbers(results) : aes_figures(row.variant, results);
-    }
-  }
+  add_figures(study, hashes, store);
   return study;
 }
 

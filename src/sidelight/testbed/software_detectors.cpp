@@ -13,12 +13,14 @@ namespace {
 // The upper of the middle two, over each pixel and those above it and to its left, as SciPy takes it.
 Pixels medians(Image image, nn::Shape shape) {
   Pixels smooth(image.size());
-  for (std::size_t at = 0; at < image.size(); ++at) {
-    const std::size_t up = at >= shape.breadth ? shape.breadth : 0;
-    const std::size_t left = at % shape.breadth > 0 ? 1 : 0;
-    std::array four{image[at], image[at - left], image[at - up], image[at - up - left]};
-    std::ranges::sort(four);
-    smooth[at] = four[2];
+  for (std::size_t row = 0, at = 0; row < shape.length; ++row) {
+    for (std::size_t column = 0; column < shape.breadth; ++column, ++at) {
+      const std::size_t up = row > 0 ? shape.breadth : 0;
+      const std::size_t left = column > 0 ? 1 : 0;
+      std::array four{image[at], image[at - left], image[at - up], image[at - up - left]};
+      std::ranges::sort(four);
+      smooth[at] = four[2];
+    }
   }
   return smooth;
 }

@@ -57,6 +57,8 @@ struct WatchSummary {
   std::uint64_t faults = 0;
   // Whether any readings showed the accelerator at work.
   bool activity = false;
+  // Whether the detector could tell that without a trigger.
+  bool sees_activity = false;
 };
 
 }  // namespace sidelight::guard

@@ -45,6 +45,7 @@ Monitor::Monitor(const Detector& detector, const MonitorOptions& options, std::f
       pattern_(detector.sure_template()),
       examiner_(detector),
       cutter_(baseline_, make_finder(), [this](const Cut& cut) { take(cut); }) {
+  summary_.sees_activity = pattern_ != nullptr || baseline_.least_activity > 0;
   if (detector.classes.benign) incidents_.emplace(detector, options.false_incident_rate);
 }
 

@@ -58,12 +58,18 @@ void weigh(std::span<const float> values, std::span<const std::int8_t> rows, std
   const hn::Rebind<std::int8_t, decltype(floats)> bytes;
   const hn::RebindToSigned<decltype(floats)> whole;
   const std::size_t count = values.size();
+  // The rows of a large detector come from memory. Short ones lie end to end, so the next tile is what comes next.
+  constexpr std::size_t cache_line = 64;
+  const std::size_t ahead = count < 1024 ? 2 * tile * count : 1024;
   for (std::size_t first = 0; first < out.size(); first += tile) {
     std::array<const std::int8_t*, tile> own{};
     for (std::size_t i = 0; i < tile; ++i) own[i] = &rows[std::min(first + i, out.size() - 1) * count];
     std::array<Vector, tile> sums{};
     std::size_t at = 0;
     for (; at + lanes <= count; at += lanes) {
+      if (at % cache_line == 0) {
+        for (const std::int8_t* row : own) __builtin_prefetch(row + at + ahead);
+      }
       const Vector part = hn::LoadU(floats, &values[at]);
       HWY_UNROLL(8)
       for (std::size_t i = 0; i < tile; ++i)

@@ -5,7 +5,10 @@
 namespace sidelight::study {
 namespace {
 
-const std::vector<std::string> attack_classes{"adversarial", "backdoor", "extraction"};
+std::vector<std::string> attacks_and(std::vector<std::string> others) {
+  others.insert(others.end(), {"adversarial", "backdoor", "extraction"});
+  return others;
+}
 
 // Over the rows that are picked, by their traces. Null if there are none.
 template <typename Pick, typename Rate>
@@ -42,14 +45,12 @@ Json run_test(const GuardJob& job, guard::Detector detector, const std::filesyst
               const Runtime& runtime) {
   if (job.adaptation != Adaptation::none) {
     LabelledInput input{.file = traces, .leave_out = left_out_of_training(job)};
-    if (job.adaptation == Adaptation::benign)
-      input.leave_out.insert(input.leave_out.end(), attack_classes.begin(), attack_classes.end());
+    if (job.adaptation == Adaptation::benign) input.leave_out = attacks_and(input.leave_out);
     detector = adapt_detector(std::move(detector), input, {}, runtime);
   }
   // The paper has no disturbed queries, so they count in no figure but their own.
   const GuardTest test = test_detector(detector, {.file = traces, .leave_out = {"disturbed"}}, std::nullopt, runtime);
-  LabelledInput disturbed{.file = traces, .leave_out = attack_classes};
-  disturbed.leave_out.emplace_back("plain");
+  const LabelledInput disturbed{.file = traces, .leave_out = attacks_and({"plain"})};
   const auto rate_of = [](const GuardTest& own) { return own.false_alarm_rate.value_or(Estimate{}).value; };
   Json result{{"training_traces", detector.origin.training_traces},
               {"test_traces", test.confusion.traces()},

@@ -50,11 +50,11 @@ std::string cell_of(const Json& figures, const Column& column) {
   const Json& mean = figures[column.figure];
   if (mean.is_null()) return column.form == Form::first_of ? "none" : "-";
   if (column.form == Form::odds) return fmt::format("{:.1f}", mean.get<double>());
-  const std::string count = with_commas(std::lround(mean.get<double>()));
+  std::string count = with_commas(std::lround(mean.get<double>()));
   if (column.form == Form::count) return count;
   if (column.form == Form::first_of)
     return count + (runs.size() == figures["runs"] ? "" : fmt::format(" (in {} of the runs)", runs.size()));
-  const std::string share = fmt::format("{:.1f}", 100 * mean.get<double>());
+  std::string share = fmt::format("{:.1f}", 100 * mean.get<double>());
   if (column.form == Form::share || runs.size() < 2) return share;
   return fmt::format("{} ({:.0f} to {:.0f})", share, 100 * std::ranges::min(runs), 100 * std::ranges::max(runs));
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <charconv>
+#include <cmath>
 
 #include "sidelight/core/text.hpp"
 #include "sidelight/core/text_file.hpp"
@@ -19,11 +20,10 @@ std::vector<std::size_t> places_of(const std::vector<TextValue>& numbers, const 
   std::vector<std::size_t> places;
   std::vector<bool> taken(numbers.size());
   for (const auto& [line, text] : numbers) {
-    std::size_t number = 0;
+    double number = 0;
     const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
-    const std::string_view rest(end, text.data() + text.size());
-    const bool whole = failure == std::errc{} && (rest.empty() || rest == ".0");
-    if (!whole || number < 1 || number > numbers.size() || taken[number - 1]) {
+    const bool whole = failure == std::errc{} && end == text.data() + text.size() && number == std::floor(number);
+    if (!whole || number < 1 || number > numbers.size() || taken[static_cast<std::size_t>(number) - 1]) {
       throw Error(file, fmt::format("line {} has the query '{:.40}'; number its {} from 1, each once", line, text,
                                     counted(numbers.size(), "row")));
     }
