@@ -36,7 +36,7 @@ const kinds = {
       line(plain(row.label) || "No alarm", row.iterations, row.unnoticed, palette[i % palette.length]),
       { ...line(joined(row.label, "taken as benign"), row.iterations, row.taken_as_benign, palette[i % palette.length], "dot"), showlegend: false },
     ]),
-    titled("Iteration"), shareAxis("No alarm (dotted: taken as benign)"),
+    titled("Iteration"), shareAxis("No alarm (dotted: benign)"),
   ]),
 };
 
