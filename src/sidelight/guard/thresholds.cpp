@@ -67,8 +67,6 @@ double usual_distance(const std::vector<std::vector<float>>& likenesses) {
 
 std::size_t benign_needed(double rate) { return static_cast<std::size_t>(std::ceil(1 / rate - 1e-9)) - 1; }
 
-// Each panel's threshold comes from the benign traces that it would judge, where they are enough. The strangers' must
-// also hold for the enrolled victims' traces, which stand in for those of victims that were never seen.
 void fit_surroundings(Detector& detector, const TraceSet& traces, const TraceSet& benign, const Sampling& sampling,
                       bool one_victim, std::uint64_t seed, const Runtime& runtime) {
   const bool has_template = one_victim && !detector.specialists.empty();
@@ -83,6 +81,8 @@ void fit_surroundings(Detector& detector, const TraceSet& traces, const TraceSet
   detector.novelty = Novelty::fit(source, some.size(), some.samples(), seed, runtime.threads);
 }
 
+// Each panel's threshold comes from the benign traces that it would judge, where they are enough. The strangers' must
+// also hold for the enrolled victims' traces, which stand in for those of victims that were never seen.
 void set_thresholds(Detector& detector, const TraceSet& benign, double rate, const Runtime& runtime) {
   set_scores(detector.strangers, examine(detector, benign, runtime, Acquaintance::stranger), detector.classes);
   if (!detector.specialists.empty()) {

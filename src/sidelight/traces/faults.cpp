@@ -17,9 +17,9 @@ constexpr std::size_t shortest_flat = 16;
 constexpr double wild_deviations = 30;
 constexpr std::size_t chunk_bytes = std::size_t{8} << 20U;
 
-bool has_one_value(const Rows& trace) {
+bool is_flat(const Rows& trace) {
   const std::size_t size = size_of(trace.type);
-  return std::memcmp(trace.data, trace.data + size, trace.row_bytes() - size) == 0;
+  return trace.width >= shortest_flat && std::memcmp(trace.data, trace.data + size, trace.row_bytes() - size) == 0;
 }
 
 double median(std::span<double> values) {
@@ -68,8 +68,7 @@ std::vector<Fault> find_faults(const TraceSet& traces, bool find_wild, const Run
         int beyond = 0;
         for (const float value : scaled) beyond |= static_cast<int>(std::abs(value) > 1);
         if (beyond != 0) faults[window.positions[row]] = Fault::wild;
-        if (window.rows.width >= shortest_flat && has_one_value(window.rows.slice(row, 1)))
-          faults[window.positions[row]] = Fault::flat;
+        if (is_flat(window.rows.slice(row, 1))) faults[window.positions[row]] = Fault::flat;
       }
     });
   });
