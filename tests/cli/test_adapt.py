@@ -31,6 +31,15 @@ def test_a_moved_sensor_still_tells_the_classes_apart(lab):
     assert any("guard adapt" in note for note in test["notes"])
 
 
+def test_novelty_that_knows_attacks_passes_a_small_move_and_sees_an_unlisted_one(lab):
+    victim = ("--network", "dense(100) relu", "--queries", 1350, "--test-share", 0.8)
+    result("simulate", "accelerator", *victim, "--place", "bottom-right", "--out", "near.ets")
+    test = result("guard", "test", lab / "home.h5", "near.ets", *CLEAN)
+    assert test["model"]["novelty"]["focused"]
+    assert test["false_alarm_rate"] < 0.1
+    assert row(test, "adversarial", "deepfool")["novelty_at_1_percent"] > 0.5
+
+
 def test_a_capture_of_benign_queries_makes_it_fit_to_watch(lab):
     attack = ("simulated", *MOVED, "--queries", lab / "attack", "--seed", 1)
     assert "unfamiliar" in watch(lab / "home.h5", *attack).of("sensor fault", "fault")

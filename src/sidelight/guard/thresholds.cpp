@@ -3,10 +3,9 @@
 #include <cmath>
 
 #include "sidelight/guard/examiner.hpp"
-#include "sidelight/guard/judge_training.hpp"
+#include "sidelight/guard/novelty_fitting.hpp"
 #include "sidelight/numeric/distance.hpp"
 #include "sidelight/numeric/quantile.hpp"
-#include "sidelight/traces/each_trace.hpp"
 
 namespace sidelight::guard {
 namespace {
@@ -37,7 +36,8 @@ void set_scores(Panel& panel, const std::vector<Finding>& findings, const Classe
   panel.tails.back().scale *= 3;
 }
 
-// Lays the tail of novelty on that of the log-odds, but lower, so that it brings a fifth of the false alarms.
+// Lays the tail of novelty on that of the log-odds, so that it brings a fifth of the false alarms. If it is focused,
+// and the judges take even the top of the benign traces for benign, they can spare it four fifths.
 void scale_novelty(Novelty& novelty, std::vector<Finding>& findings, const Classes& classes) {
   std::vector<double> novelties;
   std::vector<double> odds;
@@ -49,7 +49,8 @@ void scale_novelty(Novelty& novelty, std::vector<Finding>& findings, const Class
   const Tail own = tail_of(novelties, 0.05);
   const Tail common = classes.count() > 1 ? tail_of(odds) : Tail{};
   novelty.slope = common.scale / own.scale;
-  novelty.offset = common.odds - novelty.slope * own.odds - common.scale * std::log(4);
+  const double share_against_judges = novelty.is_focused() && common.odds < 0 ? 4 : 0.25;
+  novelty.offset = common.odds - novelty.slope * own.odds + common.scale * std::log(share_against_judges);
   for (Finding& finding : findings) {
     if (finding.specialist) finding.novelty = novelty.offset + novelty.slope * finding.novelty;
   }
@@ -67,18 +68,22 @@ double usual_distance(const std::vector<std::vector<float>>& likenesses) {
 
 std::size_t benign_needed(double rate) { return static_cast<std::size_t>(std::ceil(1 / rate - 1e-9)) - 1; }
 
-void fit_surroundings(Detector& detector, const TraceSet& traces, const TraceSet& benign, const Sampling& sampling,
-                      bool one_victim, std::uint64_t seed, const Runtime& runtime) {
+void fit_surroundings(Detector& detector, const Examples& examples, const Sampling& sampling, std::uint64_t seed,
+                      const Runtime& runtime) {
+  const TraceSet& traces = examples.rows;
+  const bool one_victim = detector.baseline.one_victim;
   const bool has_template = one_victim && !detector.specialists.empty();
   detector.baseline = Baseline::fit(traces, sampling, one_victim,
                                     has_template ? &detector.specialists.front().pattern : nullptr, runtime);
   detector.novelty.reset();
   const Template* pattern = detector.sure_template();
-  if (pattern == nullptr || benign.size() == 0) return;
-  const TraceSet some = spread_sample(benign, Novelty::most_traces(benign.samples()));
-  std::vector<std::optional<std::ptrdiff_t>> shifts;
-  const auto source = [&](const auto& task) { each_sight(some, detector.ripple, pattern, shifts, runtime, task); };
-  detector.novelty = Novelty::fit(source, some.size(), some.samples(), seed, runtime.threads);
+  if (pattern == nullptr) return;
+  std::vector<std::uint32_t> benign;
+  std::vector<std::uint32_t> attacks;
+  for (std::uint32_t i = 0; i < traces.size(); ++i)
+    (detector.classes.of_group[examples.groups[i]] == detector.classes.benign ? benign : attacks).push_back(i);
+  detector.novelty =
+      fit_novelty(traces.select(benign), traces.select(attacks), detector.ripple, *pattern, seed, runtime);
 }
 
 // Each panel's threshold comes from the benign traces that it would judge, where they are enough. The strangers' must

@@ -93,7 +93,8 @@ void write_novelty(const Novelty& novelty, ArchiveWriter& archive) {
   archive.write("novelty/mean", novelty.mean);
   archive.write("novelty/scale", novelty.scale);
   archive.write("novelty/directions", novelty.directions);
-  archive.write("novelty/excuses", novelty.excuses);
+  archive.write("novelty/weights", novelty.weights);
+  if (novelty.is_focused()) archive.write("novelty/links", novelty.links);
   archive.write("novelty/centre", novelty.centre);
   archive.write("novelty/spread", novelty.spread);
 }
@@ -110,12 +111,15 @@ std::optional<Novelty> read_novelty(const Json& entry, const ArchiveReader& arch
                   floats("mean", Novelty::segment),
                   floats("scale", Novelty::segment),
                   archive.read<std::int8_t>("novelty/directions"),
-                  floats("excuses", Novelty::rank),
+                  floats("weights", Novelty::rank),
+                  entry.at("focused") ? archive.read<std::uint32_t>("novelty/links") : std::vector<std::uint32_t>(),
                   floats("centre", Novelty::signs),
                   floats("spread", Novelty::signs),
                   entry.at("offset"),
                   entry.at("slope")};
-  if (novelty.directions.size() != novelty.mean.size() * Novelty::rank)
+  const bool links_fit = !novelty.is_focused() || (novelty.links.size() == novelty.segments() * Novelty::linked &&
+                                                   std::ranges::max(novelty.links) < novelty.segments());
+  if (novelty.directions.size() != novelty.mean.size() * Novelty::rank || !links_fit)
     archive.fail_damaged("its novelty has arrays of the wrong size");
   return novelty;
 }
@@ -192,6 +196,7 @@ Json manifest_of(const Detector& detector) {
                 {"baseline", entry_of(detector.baseline)},
                 {"novelty", novelty ? Json{{"first", novelty->first},
                                            {"segments", novelty->segments()},
+                                           {"focused", novelty->is_focused()},
                                            {"offset", novelty->offset},
                                            {"slope", novelty->slope}}
                                     : Json()},

@@ -52,6 +52,7 @@ constexpr auto settings_table = std::to_array<Setting<Job>>({
      [](Job& job, const Value& value) { job.training.enrolment.learning_rate = value.real(1e-12, 1); }},
     {"false-alarms", [](Job& job, const Value& value) { job.training.false_alarm_rate = value.real(1e-7, 0.5); }},
     {"learn-disturbed", [](Job& job, const Value& value) { job.learns_disturbed = value.flag(); }},
+    {"learn-attacks", [](Job& job, const Value& value) { job.learns_attacks = value.flag(); }},
     {"move-to", [](Job& job, const Value& value) { job.moved_to = place_names.parse(value.text()); }},
     {"adapt", [](Job& job, const Value& value) { job.adaptation = adaptation_names.parse(value.text()); }},
     {"adapt-share", [](Job& job, const Value& value) { job.adaptation_share = value.real(0.001, 1); }},
@@ -121,6 +122,7 @@ Json essence_of_detector(const GuardJob& job) {
                {"detector", detector_names.of(job.detector)},
                {"learn_disturbed", job.learns_disturbed},
                {"false_alarms", or_null(job.training.false_alarm_rate)}};
+  if (!job.learns_attacks) essence["learn_attacks"] = false;
   if (job.uses_sensor())
     essence["training"] = {or_null(enrolment.epochs), or_null(enrolment.batch_size), or_null(enrolment.learning_rate)};
   if (enrolment.paper)

@@ -18,6 +18,7 @@ struct GuardJob {
   guard::PaperOptions paper{};
   GuardTraining training{};
   bool learns_disturbed = true;
+  bool learns_attacks = true;
 
   std::optional<testbed::Place> moved_to{};
   Adaptation adaptation = Adaptation::none;

@@ -38,7 +38,9 @@ void add_unseen(const GuardTest& test, Json& result) {
 }  // namespace
 
 std::vector<std::string> left_out_of_training(const GuardJob& job) {
-  return job.learns_disturbed ? std::vector<std::string>() : std::vector<std::string>{"disturbed"};
+  std::vector<std::string> left_out;
+  if (!job.learns_disturbed) left_out.emplace_back("disturbed");
+  return job.learns_attacks ? left_out : attacks_and(left_out);
 }
 
 Json run_test(const GuardJob& job, guard::Detector detector, const std::filesystem::path& traces,

@@ -96,18 +96,18 @@ Detector adapt_detector(Detector detector, const LabelledInput& input, const Ada
   if (options.false_alarm_rate) check_false_alarm_rate(rate, division.threshold.size(), file);
   std::vector<std::uint32_t> learned;
   std::ranges::merge(division.training, division.validation, std::back_inserter(learned));
-  const TraceSet all = data.traces.select(learned);
-  std::erase_if(learned, [&](std::uint32_t trace) { return class_of[data.labels.of_trace[trace]] != benign; });
+  Examples all = examples_of(data, learned, class_of);
+  for (std::uint8_t& group : all.groups) group = std::ranges::find(classes.of_group, group) - classes.of_group.begin();
 
   if (!detector.specialists.empty()) {
-    retemplate(detector, all, runtime);
+    retemplate(detector, all.rows, runtime);
     // The general judges know the old board only.
     std::fill_n(detector.enrolled.weights.begin(), detector.judges.size(), 0);
   }
   if (classes.count() > 1 && std::ranges::min(counts) >= fewest_of_attack)
     retune(detector, examples_of(data, division.training, class_of), examples_of(data, division.validation, class_of),
            options.seed, runtime);
-  fit_surroundings(detector, all, data.traces.select(learned), data.sampling, true, options.seed, runtime);
+  fit_surroundings(detector, all, data.sampling, options.seed, runtime);
   if (classes.count() == 1 && !detector.novelty)
     throw Error(file, "has too few or too faint traces to learn what is usual; add more");
   set_thresholds(detector, data.traces.select(division.threshold), rate, runtime);

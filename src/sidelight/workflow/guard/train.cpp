@@ -161,12 +161,7 @@ Detector train_detector(const LabelledInput& input, const GuardTraining& options
   const Grouping grouping(data, labels, division.training, !options.enrolment.paper, classes);
   const Syllabus syllabus{classes, grouping.examples(division.training), grouping.examples(division.validation)};
   Detector detector = enrol(syllabus, victims_of(data, division), options.enrolment, runtime);
-  std::vector<std::uint32_t> benign;
-  std::ranges::copy_if(division.training, std::back_inserter(benign), [&](std::uint32_t trace) {
-    return classes.benign && data.labels.of_trace[trace] == labels[*classes.benign];
-  });
-  fit_surroundings(detector, syllabus.training.rows, data.traces.select(benign), data.sampling,
-                   detector.baseline.one_victim, options.enrolment.seed, runtime);
+  fit_surroundings(detector, syllabus.training, data.sampling, options.enrolment.seed, runtime);
   if (classes.count() == 1 && !detector.novelty) {
     throw Error(file,
                 "has only benign traces, from which a detector learns only if they are of one victim, share a clear "
