@@ -14,7 +14,7 @@ int main(int argc, char** argv) try {
   constexpr std::size_t queries = 100;
   const std::vector<std::string> arguments(argv, argv + argc);
   const guard::Detector detector = load_detector(arguments.at(1));
-  const LabelledTraces data({arguments.at(2)}, Purpose::test);
+  const LabelledTraces data({arguments.at(2)}, Purpose::test, {});
   std::vector<std::vector<float>> likenesses(data.chosen.size());
   const std::vector<guard::Finding> findings =
       examine(detector, data.traces.select(data.chosen), {}, guard::Acquaintance::unknown, likenesses);

@@ -7,6 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import classical
 import guard_speed
 import guarding
 import imbalance
@@ -21,7 +22,9 @@ def main() -> None:
     networks = [case.name for case in training.CASES]
     everything = [
         "memory",
+        "scale",
         "ranking",
+        *classical.PARTS,
         *results.PARTS,
         *imbalance.PARTS,
         *networks,
@@ -47,8 +50,10 @@ def main() -> None:
         os.environ.pop(name, None)
     with tempfile.TemporaryDirectory(dir=BIN.parent) as folder:
         # In a process without the peers, because a child's peak memory is never less than its parent's.
-        if "memory" in parts:
-            subprocess.run([sys.executable, Path(__file__).with_name("memory.py"), folder], check=True)
+        for part in sorted({"memory", "scale"} & set(parts)):
+            subprocess.run([sys.executable, Path(__file__).with_name(f"{part}.py"), folder], check=True)
+        if "classical" in parts:
+            classical.run(Path(folder))
         if "ranking" in parts:
             ranking.run(Path(folder))
         results.run(Path(folder), parts)

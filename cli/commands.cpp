@@ -33,6 +33,13 @@ fs::path checked_guard_report_path(const Request& request, std::string_view kind
   return report;
 }
 
+ProfileOptions profiling_of(const Request& request) {
+  ProfileOptions options = request.profiling;
+  options.transforms = request.testing.transforms;
+  take_aim(request.testing.aim, options);
+  return options;
+}
+
 // Writes a result's report, and prints its summary or its document.
 template <typename... Result>
 void deliver(const Request& request, const fs::path& report, const Result&... result) {
@@ -49,7 +56,7 @@ void deliver_detector(const Request& request, const guard::Detector& detector) {
 }
 
 void show_file(const Request& request, const fs::path& path) {
-  const FileSummary summary = inspect(path, request.input.side_files);
+  const FileSummary summary = summarise(open_traces(path));
   if (request.json) return print_json(document_of(summary));
   print_result(summary_of(summary));
 }
@@ -59,14 +66,14 @@ void show_file(const Request& request, const fs::path& path) {
 void run_evaluate(const Request& request, const Runtime& runtime) {
   const fs::path report = checked_report_path(request);
   if (!request.model.empty()) check_output(request.model, request.input.paths());
-  const Evaluation evaluation = evaluate(request.input, request.profiling, request.scoring, runtime);
+  const Evaluation evaluation = evaluate(request.input, profiling_of(request), request.scoring, runtime);
   if (!request.model.empty()) save_model(evaluation.model, request.model);
   deliver(request, report, evaluation);
 }
 
 void run_profile(const Request& request, const Runtime& runtime) {
   check_output(request.out, request.input.paths());
-  const Model model = profile(request.input, request.profiling, runtime);
+  const Model model = profile(request.input, profiling_of(request), runtime);
   save_model(model, request.out);
   if (request.json) return print_json(manifest_of(model));
   print_result(summary_of(model, request.out));
@@ -110,8 +117,6 @@ void run_study(const Request& request, const Runtime& runtime) {
   document["report"] = report.string();
   print_json(document);
 }
-
-void run_info(const Request& request, const Runtime& /*runtime*/) { show_file(request, request.input.file); }
 
 void run_simulate_aes(const Request& request, const Runtime& runtime) {
   check_output(request.out);

@@ -4,6 +4,7 @@ namespace sidelight::cli {
 
 void add_labelled_traces(Options& options, LabelledInput& input, const std::string& help) {
   options.path("TRACES", " ", help, input.file)->required();
+  add_reading(options, input.reading);
   options.heading("TRACES");
   options.path("--labels", "FILE", "Each trace's class, as npy or as text with one a line", input.labels);
   options.text("--leave-out", "NAMES", "Classes or methods not to use, such as disturbed,cw",
@@ -27,6 +28,7 @@ void add_guard_training(Options& options, GuardTraining& training) {
   guard::EnrolmentOptions& enrolment = training.enrolment;
   options.number("--test-share", "Leave this share unused, for a test on the same file [0]", training.test_share, 0.0,
                  0.5);
+  add_transform(options, training.transforms);
   options.heading("ALARMS");
   options.text("--benign", "CLASS", "The class that raises none [benign or normal, if there is one]",
                [&](const std::string& name) { training.benign = name; });

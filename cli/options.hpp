@@ -44,6 +44,12 @@ class Options {
     return command_->add_option_function<std::string>(name, take, help)->option_text(kind)->group(heading_);
   }
 
+  // One that may be given several times.
+  CLI::Option* texts(const std::string& name, const std::string& kind, const std::string& help,
+                     const std::function<void(const std::string&)>& take) {
+    return command_->add_option(name, help)->each(take)->take_all()->expected(1)->option_text(kind)->group(heading_);
+  }
+
   CLI::Option* path(const std::string& name, const std::string& kind, const std::string& help,
                     std::filesystem::path& into) {
     return text(name, kind, help, [&into, name](const std::string& value) {

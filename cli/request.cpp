@@ -1,7 +1,5 @@
 #include "request.hpp"
 
-#include <set>
-
 #include "commands.hpp"
 #include "guard_options.hpp"
 #include "options.hpp"
@@ -10,44 +8,23 @@
 #include "sidelight/core/version.hpp"
 #include "terminal.hpp"
 #include "testbed_options.hpp"
+#include "trace_options.hpp"
 
 namespace sidelight::cli {
 namespace {
 
-std::vector<std::size_t> parse_bytes(const std::string& text) {
-  if (lower_case(text) == "all") return ProfileOptions{}.bytes;
-  std::set<std::size_t> bytes;
-  for (const std::string& item : CLI::detail::split(text, ',')) {
-    bytes.insert(parse_number<std::size_t>("--byte", CLI::detail::trim_copy(item), 0, aes::block_bytes - 1));
-  }
-  return {bytes.begin(), bytes.end()};
-}
-
-void add_traces(Options& options, TraceInput& input) {
-  options.path("TRACES", " ", "HDF5 (ASCAD or ETS), TRS, MAT, npy or npz", input.file)->required();
-  options.heading("TRACES");
-  options.path("--plaintexts", "FILE", "Plaintexts as npy, a row for each trace", input.side_files.plaintexts);
-  options.path("--ciphertexts", "FILE", "Ciphertexts, likewise", input.side_files.ciphertexts);
-  options.path("--keys", "FILE", "Cipher keys, likewise", input.side_files.keys);
-}
-
 void add_known_traces(Options& options, TraceInput& input, const std::string& attack_traces_help) {
   add_traces(options, input);
-  options
-      .text("--key", "HEX", "The cipher key, if the file lacks it",
-            [&](const std::string& hex) { input.key = aes::parse_key(hex); })
-      ->excludes("--keys");
   options.count("--attack-traces", attack_traces_help, input.attack_traces, 2, max_traces);
 }
 
-void add_profiling(Options& options, ProfileOptions& profiling) {
+void add_profiling(Options& options, Request& request) {
+  ProfileOptions& profiling = request.profiling;
   nn::TrainingOptions& training = profiling.training;
+  add_transforms(options, request.testing.transforms);
+  add_aim(options, request.testing.aim, "found from the profiling traces");
+  add_masks(options, request.testing.aim);
   options.heading("TRAINING");
-  options.text("--byte", "N|all", "Key bytes, such as 2 or 0,5 [all]",
-               [&](const std::string& text) { profiling.bytes = parse_bytes(text); });
-  options.text("--leakage", "NAME",
-               "What the device leaks: " + leakage_names.list() + " [found from the profiling traces]",
-               [&](const std::string& name) { profiling.leakage = leakage_names.parse(name); });
   CLI::Option* effort = options.count(
       "--effort", "How hard the search tries; 0 is templates only" + Options::by_default(profiling.effort),
       profiling.effort, 0, max_effort);
@@ -143,23 +120,96 @@ void add_running(Options& options, Request& request) {
   add_seed(options, request);
 }
 
-void add_commands(CLI::App& app, Request& request) {
-  const auto command = [&](CLI::App& parent, const std::string& name, const std::string& help, auto run) {
-    return Options(parent.add_subcommand(name, help)->callback([&request, run] { request.command = run; }));
+using Run = void (*)(const Request&, const Runtime&);
+
+Options add_command(CLI::App& parent, const std::string& name, const std::string& help, Run run, Request& request) {
+  return Options(parent.add_subcommand(name, help)->callback([&request, run] { request.command = run; }));
+}
+
+void add_trace_commands(CLI::App& app, Request& request) {
+  const auto command = [&](const std::string& name, const std::string& help, Run run, const std::string& most_traces) {
+    Options options = add_command(app, name, help, run, request);
+    add_traces(options, request.input);
+    options.count("--max-traces", most_traces, request.testing.max_traces, 4, max_traces);
+    if (name != "cpa") add_labels(options, request.input, "A class for each trace, as npy or as text with one a line");
+    add_transforms(options, request.testing.transforms);
+    return options;
   };
+  const auto add_report = [&](Options& options, const std::string& kind) {
+    options.heading("OUTPUT");
+    options.path("--out", "FILE", "The report: .html, .json, .csv, or a folder [TRACES." + kind + ".html]",
+                 request.out);
+    add_machine(options, request);
+  };
+  const auto add_trace_output = [&](Options& options, const std::string& by_default) {
+    options.heading("OUTPUT");
+    CLI::Option* out =
+        options.path("--out", "FILE", "The traces to write: .ets, .trs or .npy " + by_default, request.out);
+    options.text("--as", "TYPE", "Round the samples to this type [no change]",
+                 [&](const std::string& name) { request.sample_type = parse_raw_type(name).type; });
+    add_machine(options, request);
+    return out;
+  };
+  const std::string first_traces = "Use only the first N [all]";
+
+  Options info = command("info", "Say what a capture holds, and what looks wrong with it", run_info,
+                         "Check N, from its two ends [a gigabyte]");
+  info.heading("OUTPUT");
+  info.flag("--plot", "Draw some traces in a report, as --out also does", request.plot);
+  add_report(info, "info");
+
+  Options convert =
+      command("convert", "Write a capture as ETS, TRS or npy, perhaps transformed", run_convert, first_traces);
+  add_aim(convert, request.testing.aim, "only for poi");
+  add_trace_output(convert, "(required)")->required();
+
+  Options align = command("align", "Shift traces to match each other", run_align, first_traces);
+  add_aligning(align, request);
+  add_trace_output(align, "[TRACES.aligned.ets]");
+
+  Options snr =
+      command("snr", "Find where a value leaks: its signal-to-noise ratio at each sample", run_snr, first_traces);
+  add_aim(snr, request.testing.aim, "sbox-hw or last-round-hd");
+  add_masks(snr, request.testing.aim);
+  add_report(snr, "snr");
+
+  Options ttest = command("ttest", "Test fixed against random traces for any leak", run_ttest, first_traces);
+  ttest.heading("OPTIONS");
+  ttest.path("RANDOM", " ", "The second group, if it is a capture of its own", request.ttest.second_file);
+  add_aim(ttest, request.testing.aim, "the fixed plaintext");
+  ttest.heading("TEST");
+  ttest.count("--order", "Test orders 1 to N [3]", request.ttest.orders, 1, max_test_order);
+  ttest.share("--false-alarms", "How often noise alone may pass the threshold [1%]", request.ttest.false_alarms, 1e-12,
+              0.5);
+  add_report(ttest, "ttest");
+
+  Options cpa = command("cpa", "Guess the key by correlation, with no profiling", run_cpa, first_traces);
+  add_aim(cpa, request.testing.aim, "sbox-hw or last-round-hd");
+  cpa.heading("ATTACK");
+  cpa.count("--order", "2 correlates the centred products of all pairs of samples [1]", request.cpa.order, 1, 2);
+  cpa.count("--points", "Counts of traces at which to rank the key" + Options::by_default(request.cpa.points),
+            request.cpa.points, 1, 1000);
+  add_report(cpa, "cpa");
+}
+
+void add_commands(CLI::App& app, Request& request) {
+  const auto command = [&](CLI::App& parent, const std::string& name, const std::string& help, Run run) {
+    return add_command(parent, name, help, run, request);
+  };
+  add_trace_commands(app, request);
 
   Options evaluate = command(app, "evaluate", "Profile, attack and report in one step", run_evaluate);
   add_known_traces(evaluate, request.input,
                    "Attack the last N and profile on the rest [the file's own split, or a fifth]");
   evaluate.count("--fold", "Attack the Nth block of that size before the last [0]", request.input.fold, 0, max_traces);
-  add_profiling(evaluate, request.profiling);
+  add_profiling(evaluate, request);
   add_scoring(evaluate, request);
   evaluate.path("--save-model", "FILE", "Also keep the model", request.model);
   add_running(evaluate, request);
 
   Options profile = command(app, "profile", "Train a model on traces whose key is known", run_profile);
   add_known_traces(profile, request.input, "Hold back the last N for an attack [the file's own split, or none]");
-  add_profiling(profile, request.profiling);
+  add_profiling(profile, request);
   profile.heading("OUTPUT");
   profile.path("--out", "MODEL", "The model to write (required)", request.out)->required();
   add_running(profile, request);
@@ -252,10 +302,6 @@ void add_commands(CLI::App& app, Request& request) {
   run.path("--data", "FOLDER", "Where its trace files are [beside FILE]", request.study.data_folder);
   run.path("--out", "FOLDER", "Where its jobs and reports go [FILE's name, with .study]", request.study.folder);
   add_machine(run, request);
-
-  Options info = command(app, "info", "Say what a trace file holds", run_info);
-  add_traces(info, request.input);
-  add_json(info, request);
 
   CLI::App& simulate = *app.add_subcommand("simulate", "Write simulated traces")->require_subcommand(1);
   Options aes = command(simulate, "aes", "An AES device, with or without countermeasures", run_simulate_aes);

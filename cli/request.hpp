@@ -7,6 +7,8 @@
 #include "sidelight/numeric/instruction_set.hpp"
 #include "sidelight/report/run_record.hpp"
 #include "sidelight/study/study.hpp"
+#include "sidelight/workflow/classical/cpa.hpp"
+#include "sidelight/workflow/classical/ttest.hpp"
 #include "sidelight/workflow/evaluate.hpp"
 #include "sidelight/workflow/guard/join.hpp"
 #include "sidelight/workflow/guard/queries.hpp"
@@ -26,6 +28,13 @@ struct Request {
   std::filesystem::path out;
   std::filesystem::path model;
   TraceInput input;
+  TestOptions testing;
+  TTestOptions ttest;
+  CpaOptions cpa;
+  Transform aligning{TransformKind::align};
+  bool elastic = false;
+  bool plot = false;
+  std::optional<NumberType> sample_type;
   ProfileOptions profiling;
   ScoringOptions scoring;
   // Empty for all that the model has.

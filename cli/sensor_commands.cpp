@@ -55,7 +55,7 @@ void run_join(const Request& request, const Runtime& runtime) {
     inputs.push_back(request.joining.queries / name);
   check_output(request.out, inputs);
   const Joined joined = join_captures(request.joining, request.out, runtime);
-  const FileSummary file = inspect(request.out, {});
+  const FileSummary file = summarise(open_traces(request.out));
   if (!request.json) return print_result(summary_of(joined, file));
   Json document = document_of(file);
   document.update({{"queries", joined.queries}, {"broken", joined.broken}});

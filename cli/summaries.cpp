@@ -5,6 +5,7 @@
 
 #include "sidelight/core/text.hpp"
 #include "sidelight/report/byte_table.hpp"
+#include "sidelight/report/classical_reports.hpp"
 #include "sidelight/report/guard_wording.hpp"
 #include "sidelight/study/study_report.hpp"
 #include "terminal.hpp"
@@ -27,27 +28,31 @@ std::string aligned(const TextTable& table) {
 
 }  // namespace
 
-std::string summary_of(const FileSummary& file) {
-  std::vector<std::string> fields;
-  fields.reserve(file.fields.size());
-  for (const FieldSummary& field : file.fields) {
-    fields.push_back(field.type ? fmt::format("{} ({} {})", field.name, field.width, field.type_name())
-                                : field.name + " (text)");
+std::string summary_of(const Sheet& sheet, const std::filesystem::path& report) {
+  const std::string sentence = printable(sheet.sentence);
+  std::string text = sheet.headed ? sentence + "\n\n" + aligned(sheet.table)
+                                  : aligned(sheet.table) + (sentence.empty() ? "" : "\n" + sentence + "\n");
+  for (const std::string& note : sheet.notes) text += "\n" + printable(note) + "\n";
+  return report.empty() ? text : text + "\nReport: " + printable(report.string()) + "\n";
+}
+
+std::string summary_of(const FileSummary& file) { return summary_of(sheet_of(file, false), {}); }
+
+std::string summary_of(const SetRecord& converted, FileSummary written) {
+  written.notes = converted.notes;
+  for (const Transform& step : converted.transforms) {
+    if (!step.alignment) continue;
+    const Columns compared = step.alignment->compared();
+    written.notes.push_back(
+        step.alignment->reach == 0
+            ? "The traces seem aligned already, and were not moved. Name a pattern with --reference, or try --elastic."
+            : fmt::format("Aligned {} on samples {}:{}. In a sample of the traces, shifts of {} to {} removed {:.0f}% "
+                          "of the variance.",
+                          step.alignment->elastic ? "piece by piece" : "by whole shifts", compared.first,
+                          compared.end(), step.effect.earliest, step.effect.latest,
+                          100 * (1 - step.effect.variance_left)));
   }
-  TextTable table{{"File", fmt::format("{} ({})", file.file, file.format)},
-                  {"Traces", with_commas(file.traces)},
-                  {"Samples", with_commas(file.samples) + " " + number_type_names.of(file.type)},
-                  {"Fields", fields.empty() ? "none" : fmt::format("{}", fmt::join(fields, ", "))},
-                  {"Key", file.key.empty() ? "not in the file" : file.key}};
-  if (file.attack_traces) {
-    table[1][1] += fmt::format(" ({} for profiling, {} for attack)", with_commas(file.traces - *file.attack_traces),
-                               with_commas(*file.attack_traces));
-    if (file.attack_key != file.key) {
-      table.push_back({"Attack key", file.attack_key.empty() ? "not in the file" : file.attack_key});
-    }
-  }
-  if (!file.simulation.empty()) table.push_back({"Origin", file.simulation});
-  return aligned(table);
+  return summary_of(written);
 }
 
 std::string summary_of(const Calibration& calibration) {
@@ -85,16 +90,16 @@ std::string summary_of(const Model& model, const std::filesystem::path& saved_at
   const std::string left_out = from.left_out.describe();
   return fmt::format("Trained on {} and validated on {}, under the {} model.{}\n\n{}\nModel: {}\n",
                      counted(from.training_traces, from.simulation.empty() ? "trace" : "simulated trace"),
-                     with_commas(from.validation_traces), leakage_names.of(model.leakage()),
+                     with_commas(from.validation_traces), model.leakage().name(),
                      left_out.empty() ? "" : " Left out: " + left_out + ".", aligned(predictor_table(model)),
                      printable(saved_at.string()));
 }
 
 std::string summary_of(const Evaluation& evaluation, const std::filesystem::path& report) {
   std::string text = evaluation.sentence + "\n\n" + aligned(byte_table(evaluation)) + "\n";
-  for (const std::string& note : evaluation.notes) text += note + "\n\n";
+  for (const std::string& note : evaluation.notes) text += printable(note) + "\n\n";
   if (const std::string rank = key_rank_line(evaluation); !rank.empty()) text += "Key rank: " + rank + "\n";
-  if (const std::string key = key_line(evaluation); !key.empty()) text += "Best guess: " + key + "\n";
+  if (const std::string key = evaluation.guess.describe(); !key.empty()) text += "Best guess: " + key + "\n";
   return text + "Report: " + printable(report.string()) + "\n";
 }
 

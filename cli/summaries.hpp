@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 
+#include "sidelight/report/sheet.hpp"
 #include "sidelight/study/study.hpp"
 #include "sidelight/workflow/evaluation.hpp"
 #include "sidelight/workflow/explain.hpp"
@@ -15,7 +16,9 @@
 // Results as a few lines for the terminal.
 namespace sidelight::cli {
 
+std::string summary_of(const Sheet& sheet, const std::filesystem::path& report);
 std::string summary_of(const FileSummary& file);
+std::string summary_of(const SetRecord& converted, FileSummary written);
 std::string summary_of(const Calibration& calibration);
 std::string summary_of(const ExportedQueries& exported);
 std::string summary_of(const Joined& joined, const FileSummary& file);

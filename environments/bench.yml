@@ -12,5 +12,7 @@ dependencies:
       - keras >=3
       - numpy >=2,<2.4 # TensorFlow fails to import with later ones
       - optax
+      - scalib
+      - scared
       - tensorflow-cpu
       - torch

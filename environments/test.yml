@@ -5,6 +5,7 @@ channels:
 dependencies:
   - python 3.12.*
   - pytest >=8
+  - pytest-xdist >=3
   - numpy >=2,<3
   - scipy >=1.13
   - h5py >=3.11
@@ -12,4 +13,6 @@ dependencies:
   - pycryptodome >=3.20
   - pip
   - pip:
+      - estraces >=1.10,<2
+      - scalib >=0.6.4,<0.7
       - trsfile >=2.2,<3

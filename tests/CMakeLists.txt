@@ -1,7 +1,7 @@
 find_package(GTest REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/tests/hardware/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/tests/(fuzz|hardware)/[^/]*$")
 add_executable(unit-tests ${sources})
 target_include_directories(unit-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(unit-tests PRIVATE sidelight GTest::gtest)
@@ -10,5 +10,9 @@ target_link_libraries(unit-tests PRIVATE sidelight GTest::gtest)
 foreach(kernels avx512 avx2 portable)
   add_test(NAME unit-${kernels} COMMAND unit-tests --gtest_brief=1 ${kernels})
 endforeach()
+
+# `./dev fuzz` builds it with libFuzzer; here it is only kept in step.
+add_library(fuzz-parsers OBJECT fuzz/parsers.cpp)
+target_link_libraries(fuzz-parsers PRIVATE sidelight)
 
 add_subdirectory(hardware)

@@ -85,13 +85,10 @@ def test_traces_of_unequal_length():
     ("changes", "words"),
     [
         ({"traces": changed(DATA.traces, (17, 5), np.nan)}, "trace 17, sample 5 (counting from 0) is NaN"),
-        ({"traces": changed(DATA.traces, (199, 31), -np.inf, "f2")}, "trace 199, sample 31 (counting from 0) is inf"),
         ({"traces": np.tile(DATA.traces[0], (200, 1))}, "all the same"),
         ({"traces": np.ones((200, 32))}, "160 flat from end to end"),
         ({"traces": changed(DATA.traces, slice(160, None), 0)}, "40 flat from end to end, starting at number 160"),
-        ({"plaintext": np.array([bytes(row).hex() for row in DATA.plaintext], "S32")}, "plaintexts as text"),
-        ({"key": np.array(KEY, "S32")}, "key as text"),
-        ({"traces": DATA.traces.T}, "for 32 traces; transpose"),
+        ({"plaintext": np.array(["sixteen letters!"] * 200, "S16")}, "row 0 has 'sixteen'"),
         ({"traces": DATA.traces.reshape(200, 2, 16)}, "save one channel"),
         ({"traces": np.zeros((0, 32))}, "is empty"),
         ({"traces": None}, "named 'traces'"),
@@ -126,11 +123,12 @@ def test_a_side_file_of_another_length_is_named():
 
 def test_paths_that_are_not_trace_files():
     Path("empty.trs").touch()
-    Path("notes.txt").write_text("1,2,3\n")
+    Path("notes.bin").write_bytes(bytes(range(50)))
+    Path("folder").mkdir()
     assert "No such file" in refusal("info", "absent\nname.trs")
     assert "is empty" in refusal("info", "empty.trs")
-    assert "folder" in refusal("info", ".")
-    assert "not in a format" in refusal("info", "notes.txt")
+    assert "folder with no trace files" in refusal("info", "folder")
+    assert "not in a format" in refusal("info", "notes.bin")
 
 
 def test_options_that_do_not_fit_the_file():

@@ -68,6 +68,8 @@ def test_wide_types_offsets_and_units_change_only_rounding(expected, dtype, gain
         pytest.param(DATA.arrays() | {"traces": DATA.traces[:, :, None]}, id="Keras channel"),
         pytest.param(DATA.arrays() | {"traces": DATA.traces[:, None, :]}, id="PyTorch channel"),
         pytest.param(DATA.arrays() | {"key": DATA.key[0]}, id="one key"),
+        pytest.param({name: array.T for name, array in DATA.arrays().items()}, id="columns"),
+        pytest.param(DATA.arrays() | {"key": KEY, "plaintext": [bytes(p).hex() for p in DATA.plaintext]}, id="hex"),
         pytest.param(DATA.arrays() | {"key": DATA.key[:1].T}, id="key as a column"),
         pytest.param(
             {"inputs": np.arange(3), "samples": 32, "waves": DATA.traces} | DATA.arrays("traces"), id="namesakes"
@@ -228,15 +230,11 @@ def test_a_truncated_mat_file_is_refused(options, lost):
     assert "truncated or damaged" in refusal("evaluate", "set.mat")
 
 
-@pytest.mark.parametrize(
-    ("changes", "words"),
-    [
-        ({"traces": DATA.traces * 1j, "ciphertext": None, "key": None}, "other kinds: traces"),
-        ({"traces": None, "data": {"traces": DATA.traces}}, "outside any struct"),
-        ({"key": KEY}, "its key as text"),
-        ({"plaintext": [row.tobytes().hex() for row in DATA.plaintext]}, "its plaintexts as text"),
-    ],
-)
-def test_mat_variables_of_other_kinds_are_named(changes, words):
-    savemat("set.mat", {name: value for name, value in (DATA.arrays() | changes).items() if value is not None})
-    assert words in refusal("evaluate", "set.mat")
+def test_mat_with_texts_in_hex(expected):
+    savemat("set.mat", DATA.arrays() | {"key": KEY, "plaintext": [row.tobytes().hex() for row in DATA.plaintext]})
+    assert outcome("set.mat") == expected
+
+
+def test_complex_traces_in_a_mat_file():
+    savemat("set.mat", DATA.arrays() | {"traces": DATA.traces * 1j})
+    assert "not a real, two-dimensional matrix" in refusal("evaluate", "set.mat")

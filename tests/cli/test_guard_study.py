@@ -53,7 +53,7 @@ def test_the_software_detectors_catch_attacks_at_their_stated_rate():
 
 
 def test_on_a_noiseless_board_an_attacker_with_room_gains_and_is_noticed_trying():
-    settings = 'learn-disturbed = false\nnoiseless = true\nevade = "pgd"\nprobes = 64\niterations = 60\nrepeats = 5\n'
+    settings = 'noiseless = true\nevade = "pgd"\nprobes = 64\niterations = 60\nrepeats = 5\n'
     methods = "[method.paper]\n[method.roomy]\nbudget = 32\nsigma = 8\nstep = 2\n"
     paper, roomy = study(settings + methods)["experiments"][0]["rows"]
     assert (paper["unnoticed_before"], paper["unnoticed_after"]) == (0, 0)

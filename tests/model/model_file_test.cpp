@@ -16,8 +16,8 @@ Model small_model() {
                       {parameters, {{0.7, 0.6, 0.01}, {0.5, 0.65, 0.02}}, 1},
                       EffectivePrior({45, 45}),
                       0.7};
-  const Predictor predictor{
-      {Leakage::sbox_bit3, 7}, {member}, EffectivePrior({40, 50}), {0x2B}, {{"network", 0.1, Fate::kept}}};
+  const Target target{Leakage::sbox_bit3, 7};
+  const Predictor predictor{target, {member}, EffectivePrior({40, 50}), {0x2B}, {{"network", 0.1, Fate::kept}}};
   const Alignment alignment{false, 1, 1e9, 0.3, {1, 2, 3, 4}, 0.5, {0, 1, 0}, Matrix::Identity(2, 4)};
   return {{"0.1.0", "naïve.trs", "", 90, 10, 16, {.seed = UINT64_MAX, .loss = nn::Loss::cer}, 2, {1, UINT64_MAX}},
           {{1e9 + 0.1, 2, 3, 4}, {0, 0.1, 0.2, 0.3}},

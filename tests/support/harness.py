@@ -62,6 +62,15 @@ def refusal(*arguments, status=1, **options):
     return done.stderr
 
 
+def stored(*arguments):
+    """The traces and fields of a capture, as `convert` gives them to h5py."""
+    result("convert", *arguments, "--out", "stored.ets")
+    with h5py.File("stored.ets") as file:
+        arrays = {name: array[:] for name, array in {"traces": file["traces"], **file["metadata"]}.items()}
+    Path("stored.ets").unlink()
+    return arrays
+
+
 def shared(name):
     path = ROOT.parent / "shared" / name
     if not path.exists():

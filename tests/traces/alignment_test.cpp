@@ -57,7 +57,7 @@ TEST(Alignment, UndoesWholeShifts) {
   const Capture capture(500, [](std::size_t trace, std::size_t sample) { return sample + trace * 7 % 61; });
   const FittedAlignment fitted = capture.fit().value();
   EXPECT_FALSE(fitted.alignment.elastic);
-  EXPECT_NEAR(fitted.variance_left, 0.16 / 1.28, 0.03);
+  EXPECT_NEAR(fitted.effect.variance_left, 0.16 / 1.28, 0.03);
   EXPECT_NEAR(capture.agreement(fitted.alignment), 1, 1e-9);
 }
 

@@ -23,6 +23,8 @@ ScratchFile::ScratchFile(std::string source, std::size_t bytes) : source_(std::m
 }
 
 void ScratchFile::append(std::span<const std::byte> bytes) {
+  written_ += bytes.size();
+  if (bytes.empty()) return;
   if (std::fwrite(bytes.data(), 1, bytes.size(), handle_.get()) != bytes.size()) fail();
 }
 
@@ -32,8 +34,9 @@ std::shared_ptr<const InputFile> ScratchFile::finish() {
 }
 
 void ScratchFile::fail() const {
-  throw Error(source_,
-              "needs temporary space; set TMPDIR to a folder with " + with_commas((bytes_ >> 20U) + 1) + " MB free");
+  throw Error(source_, "needs temporary space; set TMPDIR to a folder with " +
+                           std::string(written_ > bytes_ ? "more than " : "") +
+                           with_commas((std::max(bytes_, written_) >> 20U) + 1) + " MB free");
 }
 
 }  // namespace sidelight

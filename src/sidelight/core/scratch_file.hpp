@@ -11,7 +11,7 @@ namespace sidelight {
 // An unpacked copy of part of a file. It lies in TMPDIR without a name, so it is gone however the program ends.
 class ScratchFile {
  public:
-  // `source` is what errors call it, and `bytes` is the room that it will need.
+  // `source` is what errors call it, and `bytes` is the room that it will need, if that is known.
   ScratchFile(std::string source, std::size_t bytes);
 
   void append(std::span<const std::byte> bytes);
@@ -22,6 +22,7 @@ class ScratchFile {
 
   std::string source_;
   std::size_t bytes_;
+  std::size_t written_ = 0;
   InputFile::Handle handle_;
 };
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <boost/tokenizer.hpp>
 
-#include "sidelight/core/input_file.hpp"
+#include "sidelight/core/lines.hpp"
 #include "sidelight/core/names.hpp"
 #include "sidelight/core/text.hpp"
 
@@ -19,14 +19,12 @@ std::vector<std::string> cells_of(const std::string& line, const std::string& se
   return cells;
 }
 
-// Those that hold anything.
-std::vector<TextValue> lines_of(std::string_view rest) {
+std::vector<TextValue> lines_of(const std::filesystem::path& path) {
   std::vector<TextValue> lines;
-  for (std::size_t line = 1; !rest.empty(); ++line) {
-    const std::string_view text = rest.substr(0, rest.find_first_of("\r\n"));
-    if (!trimmed(text, " \t,;\"").empty()) lines.push_back({line, std::string(text)});
-    rest.remove_prefix(std::min(text.size() + (rest.substr(text.size()).starts_with("\r\n") ? 2 : 1), rest.size()));
-  }
+  each_line(InputFile(path), [&](std::size_t line, std::string_view text) {
+    lines.push_back({line, std::string(text)});
+    return true;
+  });
   return lines;
 }
 
@@ -70,7 +68,7 @@ std::string read_text(const std::filesystem::path& path) {
 std::map<std::string, std::vector<TextValue>> read_table(const std::filesystem::path& path,
                                                          std::string_view one_heading) {
   constexpr std::size_t most_title_lines = 10;
-  const std::vector<TextValue> lines = lines_of(read_text(path));
+  const std::vector<TextValue> lines = lines_of(path);
   for (std::size_t first = 0; first < std::min(lines.size(), most_title_lines); ++first) {
     if (auto columns = columns_of(std::span(lines).subspan(first), one_heading); !columns.empty()) return columns;
   }
@@ -78,7 +76,7 @@ std::map<std::string, std::vector<TextValue>> read_table(const std::filesystem::
 }
 
 std::vector<TextValue> read_column(const std::filesystem::path& path, std::span<const std::string_view> headings) {
-  std::vector<TextValue> lines = lines_of(read_text(path));
+  std::vector<TextValue> lines = lines_of(path);
   for (const std::string_view heading : headings) {
     if (auto columns = columns_of(lines, heading); !columns.empty()) return std::move(columns[std::string(heading)]);
   }

@@ -75,8 +75,8 @@ double Detector::flops() const {
   for (const Specialist& specialist : specialists)
     special = std::max(special, specialist.judge ? of(*specialist.judge) : 0);
   if (novelty) special += 2.0 * novelty->directions.size();
-  const double transforms = specialists.empty() ? 0 : 1 + std::min(specialists.size(), templates_tried);
-  return general + special + transforms * 2.5 * samples * std::log2(samples);
+  const double spectra = specialists.empty() ? 0 : 1 + std::min(specialists.size(), templates_tried);
+  return general + special + spectra * 2.5 * samples * std::log2(samples);
 }
 
 }  // namespace sidelight::guard

@@ -12,6 +12,7 @@
 #include "sidelight/guard/views/residual.hpp"
 #include "sidelight/guard/views/shapes.hpp"
 #include "sidelight/nn/training.hpp"
+#include "sidelight/traces/transforms/transform.hpp"
 
 namespace sidelight::guard {
 
@@ -122,6 +123,10 @@ struct Detector {
   std::optional<Novelty> novelty{};
   Baseline baseline{};
   Origin origin{};
+  // They come before all the rest, which sees `samples` of what they give.
+  Transforms transforms{};
+
+  std::size_t recorded_samples() const { return transforms.empty() ? samples : transforms.front().samples; }
 
   const Panel& panel_for(std::optional<std::size_t> specialist) const { return specialist ? enrolled : strangers; }
 

@@ -164,7 +164,7 @@ void focus(Novelty& novelty, std::vector<Spread>& spreads, const Aligned& attack
     }
     own.directions = whitened(own.directions, spreads[index]);
   });
-  const auto is_changed = [](const Spread& spread) { return (spread.variances > 6).any(); };
+  const auto is_changed = [](const Spread& spread) { return (spread.variances > 3).any(); };
   if (std::ranges::count_if(focused, is_changed) * 5 < std::ssize(focused)) return;
   spreads = std::move(focused);
   novelty.links = links_of(std::move(scores), threads);

@@ -29,7 +29,7 @@ void EffectivePrior::smooth(std::span<float> log_probabilities) const {
 }
 
 KeyScores::KeyScores(std::span<const float> log_probabilities, const EffectivePrior& prior, Likelihood likelihood,
-                     Target target, const ByteRows& texts)
+                     const Target& target, const ByteRows& texts)
     : log_probabilities_(log_probabilities), log_divisor_(target.classes()), target_(target), texts_(texts) {
   if (likelihood == Likelihood::label) return;
   // The paper divides by the binomial coefficient, which is this prior for a Hamming weight of uniform bytes.

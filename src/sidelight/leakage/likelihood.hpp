@@ -40,8 +40,8 @@ using KeyTotals = std::array<double, key_candidates>;
 class KeyScores {
  public:
   // `log_probabilities` is [trace][class], already smoothed. It and `texts` must outlive this object.
-  KeyScores(std::span<const float> log_probabilities, const EffectivePrior& prior, Likelihood likelihood, Target target,
-            const ByteRows& texts);
+  KeyScores(std::span<const float> log_probabilities, const EffectivePrior& prior, Likelihood likelihood,
+            const Target& target, const ByteRows& texts);
 
   // Where the key changes from trace to trace, a candidate stands for an offset from each trace's own key byte.
   void offset_by(const ByteRows& round_keys) { offsets_ = &round_keys; }

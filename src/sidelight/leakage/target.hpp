@@ -6,62 +6,86 @@
 
 #include "sidelight/core/names.hpp"
 #include "sidelight/leakage/aes.hpp"
+#include "sidelight/leakage/formula.hpp"
 
 namespace sidelight {
 
 inline constexpr std::size_t key_candidates = 256;
 
-enum class Leakage {
-  sbox_bit0,
-  sbox_bit1,
-  sbox_bit2,
-  sbox_bit3,
-  sbox_bit4,
-  sbox_bit5,
-  sbox_bit6,
-  sbox_bit7,
-  sbox_hw,
-  sbox_id,
-  sbox_hd,
-  sbox_bits,
-  last_round_hd,
-  last_round_hw,
-  last_round_id
-};
-
-inline constexpr auto leakage_names = make_names<Leakage>("leakage model", {{"sbox-hw", Leakage::sbox_hw},
-                                                                            {"sbox-id", Leakage::sbox_id},
-                                                                            {"sbox-hd", Leakage::sbox_hd},
-                                                                            {"sbox-bits", Leakage::sbox_bits},
-                                                                            {"sbox-bit0", Leakage::sbox_bit0},
-                                                                            {"sbox-bit1", Leakage::sbox_bit1},
-                                                                            {"sbox-bit2", Leakage::sbox_bit2},
-                                                                            {"sbox-bit3", Leakage::sbox_bit3},
-                                                                            {"sbox-bit4", Leakage::sbox_bit4},
-                                                                            {"sbox-bit5", Leakage::sbox_bit5},
-                                                                            {"sbox-bit6", Leakage::sbox_bit6},
-                                                                            {"sbox-bit7", Leakage::sbox_bit7},
-                                                                            {"last-round-hd", Leakage::last_round_hd},
-                                                                            {"last-round-hw", Leakage::last_round_hw},
-                                                                            {"last-round-id", Leakage::last_round_id}});
-
 // The first round starts from the plaintext and the first round key; the last from the ciphertext and the last.
 enum class Round { first, last };
 
-constexpr Round round_of(Leakage leakage) { return leakage >= Leakage::last_round_hd ? Round::last : Round::first; }
+struct CustomLeakage;
+
+// What a trace depends on: one of the usual models, or an expression.
+class Leakage {
+ public:
+  enum Kind {
+    sbox_bit0,
+    sbox_bit1,
+    sbox_bit2,
+    sbox_bit3,
+    sbox_bit4,
+    sbox_bit5,
+    sbox_bit6,
+    sbox_bit7,
+    sbox_hw,
+    sbox_id,
+    sbox_hd,
+    sbox_bits,
+    last_round_hd,
+    last_round_hw,
+    last_round_id,
+    custom
+  };
+
+  Leakage(Kind kind = sbox_hw) : kind_(kind) {}
+  explicit Leakage(std::shared_ptr<const CustomLeakage> own) : kind_(custom), own_(std::move(own)) {}
+
+  Kind kind() const { return kind_; }
+  // Null for a usual model.
+  const CustomLeakage* own() const { return own_.get(); }
+  // For an expression, its text.
+  std::string name() const;
+  // A usual model has one too, with `i` for the byte.
+  Expression expression() const;
+
+  std::strong_ordering operator<=>(const Leakage& other) const;
+  bool operator==(const Leakage& other) const { return *this <=> other == 0; }
+
+ private:
+  Kind kind_;
+  std::shared_ptr<const CustomLeakage> own_;
+};
+
+inline constexpr auto leakage_names =
+    make_names<Leakage::Kind>("leakage model", {{"sbox-hw", Leakage::sbox_hw},
+                                                {"sbox-id", Leakage::sbox_id},
+                                                {"sbox-hd", Leakage::sbox_hd},
+                                                {"sbox-bits", Leakage::sbox_bits},
+                                                {"sbox-bit0", Leakage::sbox_bit0},
+                                                {"sbox-bit1", Leakage::sbox_bit1},
+                                                {"sbox-bit2", Leakage::sbox_bit2},
+                                                {"sbox-bit3", Leakage::sbox_bit3},
+                                                {"sbox-bit4", Leakage::sbox_bit4},
+                                                {"sbox-bit5", Leakage::sbox_bit5},
+                                                {"sbox-bit6", Leakage::sbox_bit6},
+                                                {"sbox-bit7", Leakage::sbox_bit7},
+                                                {"last-round-hd", Leakage::last_round_hd},
+                                                {"last-round-hw", Leakage::last_round_hw},
+                                                {"last-round-id", Leakage::last_round_id}});
+
+Round round_of(const Leakage& leakage);
 // What is most often leaked there: by software in the first round, and by hardware in the last.
-constexpr Leakage usual_leakage(Round round) {
-  return round == Round::first ? Leakage::sbox_hw : Leakage::last_round_hd;
-}
-// Each of the 256 values may look as it likes. Under `sbox_bits` they are the labels too, but each bit adds its own
-// part.
-constexpr bool is_identity(Leakage leakage) { return leakage == Leakage::sbox_id || leakage == Leakage::last_round_id; }
+inline Leakage usual_leakage(Round round) { return round == Round::first ? Leakage::sbox_hw : Leakage::last_round_hd; }
+// Each of the 256 values may look as it likes, and a wrong key only renames them. Under `sbox_bits` they are the labels
+// too, but each bit adds its own part.
+bool is_identity(const Leakage& leakage);
+// A mask does not.
+bool depends_on_key(const Leakage& leakage);
 
 // The Hamming weight of a model whose labels are whole bytes; any other model itself.
-constexpr Leakage coarse(Leakage leakage) {
-  if (leakage == Leakage::last_round_id) return Leakage::last_round_hw;
-  return leakage == Leakage::sbox_id || leakage == Leakage::sbox_bits ? Leakage::sbox_hw : leakage;
-}
+Leakage coarse(const Leakage& leakage);
 
 // The round key that a model's guesses are about.
 aes::Block attacked_round_key(Round round, std::span<const std::uint8_t> cipher_key);
@@ -75,7 +99,8 @@ struct Target {
 
   std::size_t classes() const;
 
-  // g(k, m) in Ito et al. `text` is the plaintext or, for the last round, the ciphertext.
+  // g(k, m) in Ito et al. `text` is the plaintext or, for the last round, the ciphertext, and then whatever else an
+  // expression reads.
   std::uint8_t label(std::span<const std::uint8_t> text, std::uint8_t key) const;
   // The same for every key at once.
   aes::ByteTable labels(std::span<const std::uint8_t> text) const;

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "sidelight/core/parallel.hpp"
+#include "sidelight/leakage/custom_leakage.hpp"
 
 namespace sidelight {
 namespace {
@@ -43,7 +44,9 @@ std::vector<Column> columns_for(Encryptions encryptions, std::span<const Templat
       return;
     }
     for (Hypothesis own = lent[i - requests.size()]; own.target.byte < aes::block_bytes; ++own.target.byte) {
-      columns[i].responses.emplace_back(encryptions, own, Basis::weight);
+      const CustomLeakage* custom = own.target.leakage.own();
+      if (custom == nullptr || custom->bytes.contains(own.target.byte))
+        columns[i].responses.emplace_back(encryptions, own, Basis::weight);
     }
   });
   return columns;

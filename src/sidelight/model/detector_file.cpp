@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "sidelight/model/judge_storage.hpp"
+#include "sidelight/model/transform_storage.hpp"
 
 namespace sidelight {
 namespace {
@@ -194,6 +195,7 @@ Json manifest_of(const Detector& detector) {
                 {"strangers", entry_of(detector.strangers)},
                 {"enrolled", entry_of(detector.enrolled)},
                 {"baseline", entry_of(detector.baseline)},
+                {"transforms", entries_of(detector.transforms)},
                 {"novelty", novelty ? Json{{"first", novelty->first},
                                            {"segments", novelty->segments()},
                                            {"focused", novelty->is_focused()},
@@ -215,6 +217,7 @@ Json manifest_of(const Detector& detector) {
 void save_detector(const Detector& detector, const std::filesystem::path& path) {
   save_archive(path, detector_kind, [&](ArchiveWriter& archive) {
     archive.write("fingerprints", detector.origin.fingerprints);
+    write_transforms(detector.transforms, archive);
     if (detector.novelty) write_novelty(*detector.novelty, archive);
     write_panel(detector.strangers, "strangers", archive);
     write_panel(detector.enrolled, "enrolled", archive);
@@ -242,7 +245,8 @@ Detector load_detector(const std::filesystem::path& path) {
                 .false_alarm_rate = manifest.at("false_alarms"),
                 .novelty = read_novelty(manifest.at("novelty"), archive),
                 .baseline = read_baseline(manifest.at("baseline"), manifest.at("samples")),
-                .origin = read_origin(manifest, archive)};
+                .origin = read_origin(manifest, archive),
+                .transforms = read_transforms(manifest.at("transforms"), manifest.at("samples"), archive)};
     if (detector.samples == 0 || detector.samples > max_samples) archive.fail_damaged("it has no trace length");
     for (const Json& entry : manifest.at("judges")) {
       detector.judges.push_back(read_judge(entry, judge_group(detector.judges.size()), archive, detector));

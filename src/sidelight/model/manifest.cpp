@@ -2,6 +2,9 @@
 
 #include <utility>
 
+#include "sidelight/leakage/custom_leakage.hpp"
+#include "sidelight/model/transform_storage.hpp"
+
 namespace sidelight {
 namespace {
 
@@ -26,7 +29,8 @@ Json entry_of(const Member& member, std::size_t samples) {
   transforms.push_back({{"kind", "standardise"}, {"linear", true}});
   return {{"name", member.name},
           {"weight", member.weight},
-          {"leakage", leakage_names.of(member.leakage)},
+          {"share", member.share},
+          {"leakage", member.leakage.name()},
           {"transforms", transforms},
           {"network", nn::describe(member.network)},
           {"trainable_parameters", member.plan(samples).trainable_parameters()},
@@ -38,17 +42,12 @@ Json entry_of(const Member& member, std::size_t samples) {
 Json entry_of(const Predictor& predictor, std::size_t samples) {
   Json members = Json::array();
   for (const Member& member : predictor.members) members.push_back(entry_of(member, samples));
-  return {{"leakage", leakage_names.of(predictor.target.leakage)},
+  return {{"leakage", predictor.target.leakage.name()},
           {"byte", predictor.target.byte},
           {"class_counts", predictor.prior.class_counts()},
           {"common_key_bytes", predictor.common_key_bytes},
           {"members", members},
           {"candidates", list_of(predictor.candidates)}};
-}
-
-Json entry_of(const Alignment& alignment) {
-  return {{"elastic", alignment.elastic}, {"reach", alignment.reach}, {"offset", alignment.offset},
-          {"scale", alignment.scale},     {"noise", alignment.noise}, {"patterns", alignment.patterns.rows()}};
 }
 
 template <typename T>
@@ -69,7 +68,6 @@ nn::TrainingOptions training_from(const Json& training) {
           .most_shift = training.at("shift")};
 }
 
-Leakage leakage_in(const Json& entry) { return leakage_names.parse(entry.at("leakage").get<std::string>()); }
 EffectivePrior prior_in(const Json& entry) {
   return EffectivePrior(entry.at("class_counts").get<std::vector<double>>());
 }
@@ -130,8 +128,14 @@ Json manifest_of(const Model& model) {
                 {"threads", from.threads},
                 {"effort", or_null(from.effort)},
                 {"leakages", list_of(from.leakages)},
+                {"transforms", entries_of(model.transforms)},
+                {"found_windows", from.found_windows},
+                {"tables", Json::object()},
                 {"alignment", model.aligned ? entry_of(model.aligned->alignment) : Json()}};
   manifest.update(to_json(from.training));
+  for (const Leakage& leakage : {model.leakage(), model.predictors.front().members.front().leakage}) {
+    for (const auto& [name, table] : leakage.expression().tables) manifest["tables"][name] = table;
+  }
   for (const Predictor& predictor : model.predictors)
     manifest["predictors"].push_back(entry_of(predictor, model.samples()));
   return manifest;
@@ -151,33 +155,39 @@ Provenance provenance_from(const Json& manifest) {
       .last_trace = manifest.at("last_trace"),
       .left_out = {left_out.at("flat"), left_out.at("wild"), left_out.at("fixed_text"), left_out.at("first_faulty")},
       .effort = unless_null<std::size_t>(manifest.at("effort")),
-      .leakages = trials_from(manifest.at("leakages"))};
+      .leakages = trials_from(manifest.at("leakages")),
+      .found_windows = manifest.at("found_windows")};
 }
 
-Alignment alignment_from(const Json& entry) {
-  return {.elastic = entry.at("elastic"),
-          .reach = entry.at("reach"),
-          .offset = entry.at("offset"),
-          .scale = entry.at("scale"),
-          .noise = entry.at("noise")};
-}
-
-Predictor predictor_from(const Json& entry) {
-  Predictor predictor{{leakage_in(entry), entry.at("byte")},
-                      {},
-                      prior_in(entry),
-                      entry.at("common_key_bytes"),
-                      trials_from(entry.at("candidates"))};
-  for (const Json& member : entry.at("members")) {
-    predictor.members.push_back({member.at("name"),
-                                 leakage_in(member),
-                                 member.at("transforms").at(0).at("kind") == "align",
-                                 nn::parse_network(member.at("network").get<std::string>()),
-                                 {{}, history_from(member.at("history")), member.at("best_epoch")},
-                                 prior_in(member),
-                                 member.at("weight")});
+std::vector<Predictor> predictors_from(const Json& manifest) {
+  std::vector<std::size_t> bytes;
+  for (const Json& entry : manifest.at("predictors")) bytes.push_back(entry.at("byte"));
+  std::map<std::string, Leakage> known(leakage_names.entries.begin(), leakage_names.entries.end());
+  const auto leakage_in = [&](const Json& entry) {
+    const std::string name = entry.at("leakage");
+    if (!known.contains(name))
+      known[name] = custom_leakage({name, manifest.at("tables").get<Expression::Tables>()}, bytes);
+    return known[name];
+  };
+  std::vector<Predictor> predictors;
+  for (const Json& entry : manifest.at("predictors")) {
+    predictors.push_back({{leakage_in(entry), entry.at("byte")},
+                          {},
+                          prior_in(entry),
+                          entry.at("common_key_bytes"),
+                          trials_from(entry.at("candidates"))});
+    for (const Json& member : entry.at("members")) {
+      predictors.back().members.push_back({member.at("name"),
+                                           leakage_in(member),
+                                           member.at("transforms").at(0).at("kind") == "align",
+                                           nn::parse_network(member.at("network").get<std::string>()),
+                                           {{}, history_from(member.at("history")), member.at("best_epoch")},
+                                           prior_in(member),
+                                           member.at("weight"),
+                                           member.at("share")});
+    }
   }
-  return predictor;
+  return predictors;
 }
 
 }  // namespace sidelight

@@ -16,7 +16,6 @@ Json manifest_of(const Model& model);
 
 // The parts of a manifest, read back without their arrays. These throw on anything missing or of the wrong kind.
 Provenance provenance_from(const Json& manifest);
-Alignment alignment_from(const Json& entry);
-Predictor predictor_from(const Json& entry);
+std::vector<Predictor> predictors_from(const Json& manifest);
 
 }  // namespace sidelight

@@ -6,7 +6,7 @@
 
 #include "sidelight/leakage/likelihood.hpp"
 #include "sidelight/nn/training.hpp"
-#include "sidelight/traces/alignment/alignment.hpp"
+#include "sidelight/traces/transforms/transform.hpp"
 
 namespace sidelight {
 
@@ -15,7 +15,7 @@ namespace sidelight {
 struct Member {
   // The candidate that it came from.
   std::string name;
-  // That of its predictor, or the Hamming weight of that.
+  // That of its predictor or share, or the Hamming weight of that.
   Leakage leakage;
   // Whether it takes the traces after the model's alignment.
   bool aligned;
@@ -24,6 +24,7 @@ struct Member {
   nn::TrainedNetwork trained;
   EffectivePrior prior;
   double weight = 1;
+  std::size_t share = 0;
 
   nn::Plan plan(std::size_t samples) const { return {network, samples, Target{leakage}.classes()}; }
 };
@@ -41,7 +42,8 @@ struct Trial {
   Fate fate;
 };
 
-// What tells one key byte: the weighted sum of its members' log-likelihoods.
+// What tells one key byte: the weighted sum of its members' log-likelihoods. With shares there is such a sum for each,
+// and the target is their XOR.
 struct Predictor {
   Target target;
   std::vector<Member> members;
@@ -51,6 +53,7 @@ struct Predictor {
   std::vector<std::uint8_t> common_key_bytes;
   std::vector<Trial> candidates{};
 
+  std::size_t shares() const { return members.back().share + 1; }
   // Whether every candidate learned the text, so that one was kept only to give curves.
   bool learns_text() const;
 };
@@ -89,6 +92,8 @@ struct Provenance {
   std::optional<std::size_t> effort{};
   // Empty if the leakage model was given.
   std::vector<Trial> leakages{};
+  // Whether the search chose the transforms.
+  bool found_windows = false;
 
   std::size_t profiling_traces() const { return training_traces + validation_traces; }
 };
@@ -105,9 +110,12 @@ struct Model {
   Standardisation standardisation;
   std::optional<AlignedInput> aligned;
   std::vector<Predictor> predictors;
+  // They come before all the rest.
+  Transforms transforms{};
 
-  Leakage leakage() const { return predictors.front().target.leakage; }
+  const Leakage& leakage() const { return predictors.front().target.leakage; }
   std::size_t samples() const { return standardisation.samples(); }
+  std::size_t recorded_samples() const { return transforms.empty() ? samples() : transforms.front().samples; }
   const Standardisation& standardisation_for(const Member& member) const {
     return member.aligned ? aligned.value().standardisation : standardisation;
   }

@@ -6,6 +6,7 @@
 
 #include "sidelight/model/archive.hpp"
 #include "sidelight/model/manifest.hpp"
+#include "sidelight/model/transform_storage.hpp"
 
 namespace sidelight {
 namespace {
@@ -25,37 +26,25 @@ Standardisation read_standardisation(const ArchiveReader& archive, const std::st
   return {archive.read<double>(group + "mean"), archive.read<double>(group + "scale")};
 }
 
-AlignedInput read_aligned(const Json& entry, const ArchiveReader& archive) {
-  Alignment alignment = alignment_from(entry);
-  alignment.reference = archive.read<float>("aligned/reference");
-  if (!alignment.elastic) alignment.log_prior = archive.read<float>("aligned/log_prior");
-  if (entry.at("patterns") != 0) {
-    const std::vector<float> patterns = archive.read<float>("aligned/patterns");
-    const std::size_t samples = alignment.reference.size();
-    alignment.patterns = Matrix::Map(patterns.data(), patterns.size() / samples, samples);
-  }
-  return {std::move(alignment), read_standardisation(archive, "aligned/")};
-}
-
 bool fits(const Standardisation& standardisation, const Model& model) {
   return standardisation.samples() == model.samples() && standardisation.scale().size() == model.samples();
 }
 
 bool fits(const AlignedInput& aligned, const Model& model) {
-  const Alignment& alignment = aligned.alignment;
-  return fits(aligned.standardisation, model) && alignment.reference.size() == model.samples() &&
-         alignment.reach <= model.samples() / 4 && alignment.scale > 0 && alignment.noise > 0 &&
-         (alignment.elastic || alignment.log_prior.size() == 2 * alignment.reach + 1);
+  return fits(aligned.standardisation, model) && aligned.alignment.reference.size() == model.samples();
 }
 
-bool fits(const EffectivePrior& prior, Leakage leakage) {
+bool fits(const EffectivePrior& prior, const Leakage& leakage) {
   return prior.class_counts().size() == Target{leakage}.classes() && std::ranges::min(prior.class_counts()) >= 0;
 }
 
 bool fits(const Predictor& predictor, const Model& model) {
   const auto member_fits = [&](const Member& member) {
     const nn::TrainedNetwork& trained = member.trained;
-    return (member.leakage == model.leakage() || member.leakage == coarse(model.leakage())) &&
+    const std::size_t classes = Target{member.leakage}.classes();
+    const bool of_bytes = predictor.target.classes() == 256;
+    return (classes == predictor.target.classes() || (classes == 9 && of_bytes)) && member.share < predictor.shares() &&
+           predictor.shares() <= predictor.members.size() && (of_bytes || member.share == 0) &&
            fits(member.prior, member.leakage) && (model.aligned || !member.aligned) &&
            trained.parameters.size() == member.plan(model.samples()).parameters() &&
            trained.best_epoch <= trained.history.size() && (trained.best_epoch > 0 || trained.history.empty());
@@ -68,11 +57,13 @@ bool fits(const Predictor& predictor, const Model& model) {
 Model read_model(const Json& manifest, const ArchiveReader& archive) {
   Model model{provenance_from(manifest), read_standardisation(archive, "")};
   model.provenance.fingerprints = archive.read<std::uint64_t>("fingerprints");
-  if (!manifest.at("alignment").is_null()) model.aligned = read_aligned(manifest.at("alignment"), archive);
-  for (const Json& entry : manifest.at("predictors")) {
-    std::vector<Member>& members = model.predictors.emplace_back(predictor_from(entry)).members;
-    for (std::size_t i = 0; i < members.size(); ++i)
-      members[i].trained.parameters = archive.read<float>(path_of(model.predictors.size() - 1, i));
+  if (const Json& entry = manifest.at("alignment"); !entry.is_null())
+    model.aligned = {read_alignment(entry, "aligned/", archive), read_standardisation(archive, "aligned/")};
+  model.transforms = read_transforms(manifest.at("transforms"), model.samples(), archive);
+  model.predictors = predictors_from(manifest);
+  for (std::size_t i = 0; i < model.predictors.size(); ++i) {
+    std::vector<Member>& members = model.predictors[i].members;
+    for (std::size_t j = 0; j < members.size(); ++j) members[j].trained.parameters = archive.read<float>(path_of(i, j));
   }
   if (model.predictors.empty() || model.provenance.profiling_traces() == 0) archive.fail_damaged("it is empty");
   if (!fits(model.standardisation, model) || (model.aligned && !fits(*model.aligned, model)) ||
@@ -88,14 +79,10 @@ void save_model(const Model& model, const std::filesystem::path& path) {
   save_archive(path, model_kind, [&](ArchiveWriter& archive) {
     archive.write("fingerprints", model.provenance.fingerprints);
     write(archive, "", model.standardisation);
+    write_transforms(model.transforms, archive);
     if (model.aligned) {
-      const Alignment& alignment = model.aligned->alignment;
-      const Matrix& patterns = alignment.patterns;
       write(archive, "aligned/", model.aligned->standardisation);
-      archive.write("aligned/reference", alignment.reference);
-      if (!alignment.elastic) archive.write("aligned/log_prior", alignment.log_prior);
-      if (patterns.size() > 0)
-        archive.write("aligned/patterns", std::vector(patterns.data(), patterns.data() + patterns.size()));
+      write_alignment(model.aligned->alignment, "aligned/", archive);
     }
     for (std::size_t i = 0; i < model.predictors.size(); ++i) {
       const std::vector<Member>& members = model.predictors[i].members;

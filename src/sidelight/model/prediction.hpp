@@ -5,8 +5,8 @@
 namespace sidelight {
 
 // log q(l | x) / p(l), as [trace][class] in the classes of `leakage`.
-Matrix evidence_of(const Member& member, Leakage leakage, const Standardisation& standardisation, TraceStream& traces,
-                   const Runtime& runtime);
+Matrix evidence_of(const Member& member, const Leakage& leakage, const Standardisation& standardisation,
+                   TraceStream& traces, const Runtime& runtime);
 
 // Traces as a model's members take them.
 class ModelInput {
@@ -16,6 +16,8 @@ class ModelInput {
 
   TraceStream& stream(bool aligned) { return aligned ? aligned_.value() : recorded_; }
 
+  TraceStream& untransformed() { return untransformed_ ? *untransformed_ : recorded_; }
+
   // Log-probabilities, as [trace][class]. The predictor need not be the model's own.
   Matrix predict(const Predictor& predictor);
 
@@ -24,6 +26,7 @@ class ModelInput {
   const Runtime& runtime_;
   TraceStream recorded_;
   std::optional<TraceStream> aligned_;
+  std::optional<TraceStream> untransformed_;
 };
 
 inline std::span<const float> values_of(const Matrix& matrix) {

@@ -1,6 +1,7 @@
 #include "sidelight/numeric/intervals.hpp"
 
 #include <algorithm>
+#include <boost/math/distributions/fisher_f.hpp>
 #include <boost/math/distributions/normal.hpp>
 #include <boost/math/distributions/students_t.hpp>
 #include <cmath>
@@ -51,6 +52,10 @@ double student_point(double tail, double degrees_of_freedom) {
 
 double student_tail(double t, double degrees_of_freedom) {
   return cdf(complement(boost::math::students_t{degrees_of_freedom}, t));
+}
+
+double fisher_point(double tail, double numerator_freedom, double denominator_freedom) {
+  return quantile(complement(boost::math::fisher_f(numerator_freedom, denominator_freedom), tail));
 }
 
 }  // namespace sidelight

@@ -30,4 +30,7 @@ double student_tail(double t, double degrees_of_freedom);
 // The value that it exceeds with this probability.
 double student_point(double tail, double degrees_of_freedom);
 
+// The same for Fisher's F.
+double fisher_point(double tail, double numerator_freedom, double denominator_freedom);
+
 }  // namespace sidelight

@@ -55,4 +55,10 @@ Matrix principal_components(const Matrix& rows, std::size_t count, std::uint64_t
   }
 }
 
+Matrix principal_axes(const Matrix& rows, int threads) {
+  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(
+      product(rows, rows, Transpose::first, threads).cast<double>());
+  return solver.eigenvectors().transpose().colwise().reverse().cast<float>();
+}
+
 }  // namespace sidelight

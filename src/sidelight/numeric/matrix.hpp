@@ -17,4 +17,7 @@ void append_rows(Matrix& to, const Matrix& rows);
 // (Halko, Martinsson and Tropp, 2011). There are fewer if the rows span fewer.
 Matrix principal_components(const Matrix& rows, std::size_t count, std::uint64_t seed, int threads);
 
+// All of those directions exactly, for rows of few columns.
+Matrix principal_axes(const Matrix& rows, int threads);
+
 }  // namespace sidelight

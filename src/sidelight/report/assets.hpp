@@ -11,6 +11,8 @@ std::string_view guard_page();
 std::string_view guard_script();
 std::string_view explanation_page();
 std::string_view explanation_script();
+std::string_view sheet_page();
+std::string_view sheet_script();
 std::string_view study_page();
 std::string_view study_script();
 std::string_view guard_study_script();

@@ -41,14 +41,6 @@ TextTable byte_table(const Evaluation& evaluation) {
   return table;
 }
 
-std::string key_line(const Evaluation& evaluation) {
-  if (!evaluation.key || !evaluation.round_key) return {};
-  if (evaluation.key->find_first_not_of('?') == std::string::npos) return *evaluation.round_key + " (last round key)";
-  if (!evaluation.key_confirmed) return *evaluation.key;
-  return *evaluation.key + (*evaluation.key_confirmed ? " (confirmed by a plaintext and its ciphertext)"
-                                                      : " (wrong: it does not give the ciphertexts)");
-}
-
 std::string key_rank_line(const Evaluation& evaluation) {
   if (!evaluation.key_rank) return {};
   const auto [low, high] = evaluation.key_rank->bounds.back();

@@ -11,9 +11,6 @@ namespace sidelight {
 // A row for each key byte below a row of headings, as the terminal and the page both show it.
 TextTable byte_table(const Evaluation& evaluation);
 
-// The best guess, and whether it could be checked; empty where there is none.
-std::string key_line(const Evaluation& evaluation);
-
 // Empty unless several bytes were measured.
 std::string key_rank_line(const Evaluation& evaluation);
 

@@ -8,11 +8,6 @@
 namespace sidelight {
 namespace {
 
-// Only ties make a rank fractional.
-Json rank_of(std::optional<double> rank) {
-  return rank && *rank == std::floor(*rank) ? Json(static_cast<int>(*rank)) : or_null(rank);
-}
-
 // Bounds are rounded outwards to four decimals, which keeps a document small.
 void add_estimates(Json& to, const std::string& name, const std::vector<Estimate>& estimates) {
   Json values = Json::array();
@@ -50,7 +45,7 @@ Json entry_of(const ByteResult& byte, Likelihood likelihood) {
   Json entry{{"index", byte.index},
              {"guess", aes::to_hex({&byte.guess.key, 1})},
              {"guess_probability", byte.guess.probability},
-             {"rank", rank_of(byte.rank)},
+             {"rank", rank_entry(byte.rank)},
              {"finding", finding_names.of(byte.finding)},
              {"perceived_information", nullptr},
              {"p_value", nullptr},
@@ -81,17 +76,23 @@ Json entry_of(const KeyRankCurve& curve) {
   return entry;
 }
 
-Json entry_of(const EvidenceMap::Byte& evidence, std::size_t block) {
-  Json entry{
-      {"block", block},
-      {"aligned", evidence.aligned},
-      {"peak_sample", (std::ranges::max_element(evidence.relevance) - evidence.relevance.begin()) * block + block / 2},
-      {"mean_trace", evidence.mean_trace}};
+Json entry_of(const EvidenceMap::Byte& evidence, std::size_t block, const Model& model) {
+  const std::size_t peak =
+      (std::ranges::max_element(evidence.relevance) - evidence.relevance.begin()) * block + block / 2;
+  const std::vector<std::size_t> origin = origin_of(model.transforms, std::min(peak, model.samples() - 1));
+  Json entry{{"block", block},
+             {"aligned", evidence.aligned},
+             {"peak_sample", origin.size() == 1 ? origin.front() : peak},
+             {"mean_trace", evidence.mean_trace}};
   for (const double relevance : evidence.relevance) entry["relevance"].push_back(std::round(relevance * 1e3) / 1e3);
   return entry;
 }
 
 }  // namespace
+
+Json rank_entry(std::optional<double> rank) {
+  return rank && *rank == std::floor(*rank) ? Json(static_cast<int>(*rank)) : or_null(rank);
+}
 
 Json document_of(const Calibration& calibration) {
   Json document{{"device", calibration.device},
@@ -126,6 +127,16 @@ Json document_of(const FileSummary& summary) {
                 {"attack_key", or_null(summary.attack_key)},
                 {"simulated", !summary.simulation.empty()},
                 {"simulation", or_null(summary.simulation)}};
+  document["notes"] = summary.notes;
+  if (const std::optional<Checkup>& checkup = summary.checkup) {
+    document.update({{"checked_traces", checkup->traces},
+                     {"lowest", checkup->lowest},
+                     {"highest", checkup->highest},
+                     {"over_range", checkup->over_range},
+                     {"problems", Json::array()}});
+    for (const auto& [kind, count, sentence] : checkup->problems)
+      document["problems"].push_back({{"kind", kind}, {"count", count}, {"sentence", sentence}});
+  }
   for (const FieldSummary& field : summary.fields) {
     document["fields"][field.name] = {{"width", field.width}, {"dtype", field.type_name()}};
   }
@@ -140,10 +151,10 @@ Json document_of(const Evaluation& evaluation, const RunRecord& run) {
                 {"notes", evaluation.notes},
                 {"weakest_leak", or_null(evaluation.weakest_leak)},
                 {"simulated", evaluation.simulated()},
-                {"key", or_null(evaluation.key)},
-                {"round_key", or_null(evaluation.round_key)},
-                {"key_confirmed", or_null(evaluation.key_confirmed)},
-                {"leakage", leakage_names.of(evaluation.model.leakage())},
+                {"key", or_null(evaluation.guess.key)},
+                {"round_key", or_null(evaluation.guess.round_key)},
+                {"key_confirmed", or_null(evaluation.guess.confirmed)},
+                {"leakage", evaluation.model.leakage().name()},
                 {"likelihood", likelihood_names.of(evaluation.options.likelihood)}};
   add_traces_to_90(document, evaluation.traces_to_90());
   document["attack"] = {{"file", set.file},
@@ -163,7 +174,8 @@ Json document_of(const Evaluation& evaluation, const RunRecord& run) {
   document["key_rank"] = evaluation.key_rank ? entry_of(*evaluation.key_rank) : Json();
   for (std::size_t place = 0; place < evaluation.bytes.size(); ++place) {
     document["bytes"].push_back(entry_of(evaluation.bytes[place], evaluation.options.likelihood));
-    document["bytes"].back()["evidence"] = entry_of(evaluation.evidence.bytes[place], evaluation.evidence.block);
+    document["bytes"].back()["evidence"] =
+        entry_of(evaluation.evidence.bytes[place], evaluation.evidence.block, evaluation.model);
   }
   return document;
 }

@@ -15,4 +15,7 @@ Json document_of(const Calibration& calibration);
 Json document_of(const ExportedQueries& exported);
 Json document_of(const Evaluation& evaluation, const RunRecord& run);
 
+// A whole number, unless ties make it fractional.
+Json rank_entry(std::optional<double> rank);
+
 }  // namespace sidelight

@@ -41,19 +41,21 @@ TextTable settings_table(const Evaluation& evaluation, const RunRecord& run) {
   const Provenance& from = evaluation.model.provenance;
   const AttackSet& set = evaluation.attack_set;
   const auto origin = [](const std::string& simulation) { return simulation.empty() ? "" : " (" + simulation + ")"; };
-  return {{"Profiling traces",
-           fmt::format("{} for training and {} for validation, of {}, from {}{}", with_commas(from.training_traces),
-                       with_commas(from.validation_traces), counted(evaluation.model.samples(), "sample"),
-                       from.trace_file, origin(from.simulation))},
-          {"Attack traces",
-           fmt::format("{} from {}{}, starting at number {}; {:.2f} standard deviations from the profiling traces",
-                       with_commas(set.traces), set.file, origin(set.simulation), set.first, set.shift)},
-          {"Leakage model", leakage_names.of(evaluation.model.leakage())},
-          {"Transforms", describe_transforms(evaluation.model)},
-          {"Method", describe_method(evaluation.model)},
-          {"Curves", fmt::format("{} likelihood; {}, seed {}", likelihood_names.of(evaluation.options.likelihood),
-                                 counted(evaluation.options.draws.count, "draw"), evaluation.options.draws.seed)},
-          {"Program", describe(run)}};
+  return {
+      {"Profiling traces",
+       fmt::format("{} for training and {} for validation, of {}, from {}{}", with_commas(from.training_traces),
+                   with_commas(from.validation_traces), counted(evaluation.model.samples(), "sample"), from.trace_file,
+                   origin(from.simulation))},
+      {"Attack traces",
+       fmt::format("{} from {}{}, starting at number {}; {:.2f} standard deviations from the profiling traces",
+                   with_commas(set.traces), set.file, origin(set.simulation), set.first, set.shift)},
+      {"Leakage model", evaluation.model.leakage().name()},
+      {"Transforms", (evaluation.model.transforms.empty() ? "" : describe(evaluation.model.transforms) + ", then ") +
+                         describe_transforms(evaluation.model)},
+      {"Method", describe_method(evaluation.model)},
+      {"Curves", fmt::format("{} likelihood; {}, seed {}", likelihood_names.of(evaluation.options.likelihood),
+                             counted(evaluation.options.draws.count, "draw"), evaluation.options.draws.seed)},
+      {"Program", describe(run)}};
 }
 
 Page page_of(const Evaluation& evaluation, const RunRecord& run) {
@@ -64,7 +66,7 @@ Page page_of(const Evaluation& evaluation, const RunRecord& run) {
                     {"verdict", verdict_names.of(evaluation.verdict)},
                     {"sentence", evaluation.sentence},
                     {"notes", evaluation.notes},
-                    {"key", key_line(evaluation)},
+                    {"key", evaluation.guess.describe()},
                     {"key_rank", key_rank_line(evaluation)},
                     {"searched", evaluation.model.provenance.effort.has_value()},
                     {"scouted", !evaluation.model.provenance.leakages.empty()},

@@ -20,9 +20,9 @@ std::optional<nn::Network> network_named(const std::string& text) {
 // They take effect in this order, so the keys after `simulate` change its preset.
 constexpr auto settings_table = std::to_array<Setting<Job>>({
     {"file", [](Job& job, const Value& value) { job.input.file = value.text(); }},
-    {"plaintexts", [](Job& job, const Value& value) { job.input.side_files.plaintexts = value.text(); }},
-    {"ciphertexts", [](Job& job, const Value& value) { job.input.side_files.ciphertexts = value.text(); }},
-    {"keys", [](Job& job, const Value& value) { job.input.side_files.keys = value.text(); }},
+    {"plaintexts", [](Job& job, const Value& value) { job.input.reading.side_files["plaintext"] = value.text(); }},
+    {"ciphertexts", [](Job& job, const Value& value) { job.input.reading.side_files["ciphertext"] = value.text(); }},
+    {"keys", [](Job& job, const Value& value) { job.input.reading.side_files["key"] = value.text(); }},
     {"key", [](Job& job, const Value& value) { job.input.key = aes::parse_key(value.text()); }},
     {"optional", [](Job& job, const Value& value) { job.may_be_absent = value.flag(); }},
     {"simulate", [](Job& job, const Value& value) { job.simulation = aes_preset(value.text()); }},
@@ -91,7 +91,7 @@ Json essence_of(const Job& job) {
       {"attack_traces", or_null(job.input.attack_traces)},
       {"fold", job.input.fold},
       {"share", job.share},
-      {"leakage", job.profiling.leakage ? leakage_names.of(*job.profiling.leakage) : ""},
+      {"leakage", job.profiling.leakage ? job.profiling.leakage->name() : ""},
       {"byte", job.profiling.bytes.front()},
       {"network",
        job.profiling.network ? nn::describe(*job.profiling.network) : fmt::format("effort {}", job.profiling.effort)},

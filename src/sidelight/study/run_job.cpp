@@ -42,8 +42,8 @@ ProfileOptions profiling_for(const Job& job) {
   return options;
 }
 
-Split split_for(const Job& job) {
-  Split split = split_traces(job.input, job.profiling.leakage);
+Split split_for(const Job& job, const Runtime& runtime) {
+  Split split = split_traces(job.input, job.profiling.leakage, runtime);
   const TraceSet& profiling = split.profiling.traces();
   if (!split.attack.has_key())
     throw Error(profiling.file(), "has no key, which a study needs; give it with key = \"HEX\"");
@@ -60,7 +60,7 @@ class Attacker {
   Attacker(const Job& job, const KnownTraces& known, Target target, const Runtime& runtime)
       : job_(job),
         known_(known),
-        target_(target),
+        target_(std::move(target)),
         traces_(known.traces(), runtime.memory, runtime),
         curves_(known.traces().size(), job.scoring.max_traces.value_or(known.traces().size()), job.scoring.draws,
                 runtime),
@@ -108,7 +108,7 @@ Json run_network(const Job& job, const nn::Network& network, const Split& split,
   nn::Task task = task_for(profiled, target);
   const EffectivePrior prior = effective_prior(task, options);
   Attacker attacker(job, attacked, target, runtime);
-  Json result{{"leakage", leakage_names.of(target.leakage)}, {"epochs", Json::array()}};
+  Json result{{"leakage", target.leakage.name()}, {"epochs", Json::array()}};
   task.after_epoch = [&](std::size_t epoch, std::span<const float> parameters) {
     if (epoch * job.scored_epochs / options.epochs == (epoch - 1) * job.scored_epochs / options.epochs) return;
     const auto [by_key, by_label] = attacker.attack(plan, parameters, data.standardisation, prior);
@@ -127,7 +127,7 @@ Json run_network(const Job& job, const nn::Network& network, const Split& split,
 Json run_search(const Job& job, const Split& split, const Runtime& runtime) {
   const Evaluation evaluation = evaluate(split, profiling_for(job), job.scoring, runtime);
   const Measurement& measured = evaluation.bytes.front().measurement.value();
-  Json result{{"leakage", leakage_names.of(evaluation.model.leakage())}};
+  Json result{{"leakage", evaluation.model.leakage().name()}};
   result["finding"] = finding_names.of(evaluation.bytes.front().finding);
   add_kept(result, measured.key_curve, measured.label_curve);
   return result;
@@ -136,13 +136,12 @@ Json run_search(const Job& job, const Split& split, const Runtime& runtime) {
 }  // namespace
 
 std::vector<std::string> check_job(const Job& job, const Runtime& runtime) {
-  const auto [profiling, attack, simulation] = split_for(job);
+  const Split split = split_for(job, runtime);
+  const KnownTraces& profiling = split.profiling;
+  const KnownTraces& attack = split.attack;
   if (job.profiling.network) nn::Plan(*job.profiling.network, profiling.traces().samples(), 2).parameters();
-  std::vector<std::uint64_t> fingerprints;
-  TraceStream profiled(profiling.traces(), runtime.memory / 16, runtime);
   TraceStream attacked(attack.traces(), runtime.memory / 16, runtime);
-  take_fingerprints(profiling.texts(), profiled, fingerprints);
-  if (has_any_of(fingerprints, attack.texts(), attacked)) {
+  if (has_any_of(take_fingerprints(profiling, runtime), attack, attacked)) {
     throw Error(attack.traces().file(), "has attack traces that are copies of profiling traces; remove the copies");
   }
   std::vector<std::string> notes;
@@ -162,7 +161,8 @@ std::vector<std::string> check_job(const Job& job, const Runtime& runtime) {
 Json run_job(const Job& job, const Runtime& runtime) {
   try {
     const std::optional<nn::Network>& network = job.profiling.network;
-    return network ? run_network(job, *network, split_for(job), runtime) : run_search(job, split_for(job), runtime);
+    return network ? run_network(job, *network, split_for(job, runtime), runtime)
+                   : run_search(job, split_for(job, runtime), runtime);
   } catch (const nn::Diverged&) {
     // In a search, that is a result like any other.
     return {{"diverged", true}};

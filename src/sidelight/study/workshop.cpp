@@ -21,10 +21,8 @@ Workshop::Workshop(fs::path folder, fs::path data_folder, JobStore& store, Notes
 Source Workshop::supply(Job& job) {
   TraceInput& input = job.input;
   const std::string wanted = input.file.string();
-  for (fs::path* path :
-       {&input.file, &input.side_files.plaintexts, &input.side_files.ciphertexts, &input.side_files.keys}) {
-    if (!path->empty()) *path = data_folder_ / *path;
-  }
+  if (!input.file.empty()) input.file = data_folder_ / input.file;
+  for (auto& [name, path] : input.reading.side_files) path = data_folder_ / path;
   // A broken link is a mistake, and not an absence.
   const bool absent = wanted.empty() || fs::symlink_status(input.file).type() == fs::file_type::not_found;
   if (absent && !wanted.empty() && (job.simulation || job.may_be_absent)) {
@@ -36,14 +34,17 @@ Source Workshop::supply(Job& job) {
     const std::string name =
         name_for({version, simulation.device.describe(), simulation.device.samples, simulation.traces, simulation.key});
     input.file = folder_ / "data" / (name + ".ets");
-    input.side_files = {};
+    input.reading = {};
     make_folder(input.file.parent_path());
     if (!fs::exists(input.file)) simulate_aes(simulation, input.file, runtime_);
     return {simulation.device.describe(), true, true};
   }
   if (absent && job.may_be_absent) return {};
-  if (!simulated_.contains(input.file))
-    simulated_[input.file] = !open_traces(input.file, input.side_files).simulation.empty();
+  if (!simulated_.contains(input.file)) {
+    const TraceFile file = open_traces(input.file, input.reading, runtime_);
+    simulated_[input.file] = !file.simulation.empty();
+    sources_[input.file] = file.sources;
+  }
   return {wanted, simulated_[input.file]};
 }
 
@@ -67,7 +68,11 @@ Ticket Workshop::order(Job job) {
   Source source = supply(job);
   if (source.name.empty()) return {"", source};
   Json inputs = essence_of(job);
-  for (const fs::path& file : job.input.paths()) inputs["files"].push_back(checksum(file));
+  for (const fs::path& file : sources_.try_emplace(job.input.file, 1, job.input.file).first->second) {
+    if (std::ranges::count(std::views::values(job.input.reading.side_files), file) == 0)
+      inputs["files"].push_back(checksum(file));
+  }
+  for (const auto& [name, file] : job.input.reading.side_files) inputs["side_files"][name] = checksum(file);
   const std::string hash = store_.add(inputs, [job](const Runtime& runtime) { return run_job(job, runtime); });
   for (const char* harmless : {"training", "byte"}) inputs.erase(harmless);
   if (checked_.insert(name_for(inputs)).second) {

@@ -29,6 +29,8 @@ class Workshop {
   const Runtime& runtime_;
   std::map<std::filesystem::path, std::string> checksums_;
   std::map<std::filesystem::path, bool> simulated_;
+  // The files that a trace file, folder or project is made of.
+  std::map<std::filesystem::path, std::vector<std::filesystem::path>> sources_;
   std::set<std::string> checked_;
 };
 

@@ -7,9 +7,12 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "sidelight/core/lines.hpp"
 #include "sidelight/core/text.hpp"
 #include "sidelight/core/text_file.hpp"
+#include "sidelight/traces/formats/mat.hpp"
 #include "sidelight/traces/formats/npy.hpp"
+#include "sidelight/traces/side_files.hpp"
 
 namespace sidelight {
 namespace {
@@ -110,9 +113,9 @@ Categories read_category_file(const std::filesystem::path& path, const TraceSet&
   const std::string start = file->read(0, std::min(file->size(), max_npy_header));
   std::vector<std::string> values;
   if (start.starts_with(npy_signature)) {
-    values = values_of(
-        npy_field(file->name(), {}, parse_npy_header(file->name(), start), file->size(), [&] { return file; }),
-        "label");
+    values = values_of(npy_source(file).field({}), "label");
+  } else if (start.starts_with(mat_signature) || (!is_text(*file) && looks_like_traces(path))) {
+    values = values_of(read_side_file(path, "label"), "label");
   } else {
     for (TextValue& value : read_column(path, label_names)) values.push_back(std::move(value.text));
     // A heading is a first line too many that names no class.

@@ -7,6 +7,8 @@
 
 #include "sidelight/core/parallel.hpp"
 #include "sidelight/core/scratch_file.hpp"
+#include "sidelight/numeric/conversion.hpp"
+#include "sidelight/traces/derived_tables.hpp"
 #include "sidelight/traces/formats/raw_table.hpp"
 
 namespace sidelight {
@@ -41,8 +43,8 @@ void each_in_range(const TraceSet& traces, std::size_t first, std::size_t count,
         rows.slice(row, 1).visit([&]<typename T>(std::span<const T> numbers) {
           if constexpr (sizeof(T) >= 4 && !std::is_same_v<T, float>)
             check_fits_float(numbers, traces, first + at + row);
-          std::ranges::transform(numbers, trace.begin(), [](T number) { return hwy::ConvertScalarTo<float>(number); });
         });
+        to_floats(rows.slice(row, 1), trace.data());
         task(worker, first + at + row, trace);
       }
     }
@@ -80,6 +82,22 @@ TraceSet transform_traces(const TraceSet& traces, std::size_t width, const Runti
     file.append(std::as_bytes(std::span(rows)));
   }
   return stored_traces(traces.file(), file, shape);
+}
+
+TraceSet plain_copy(const TraceSet& traces, const Runtime& runtime, std::string_view stage) {
+  Spool spool(traces.file());
+  const std::size_t chunk = chunk_rows(traces.trace_bytes(), runtime);
+  std::vector<std::byte> rows;
+  for (std::size_t first = 0; first < traces.size(); first += chunk) {
+    runtime.progress(stage, first, traces.size());
+    const std::size_t count = std::min(chunk, traces.size() - first);
+    rows.resize(count * traces.trace_bytes());
+    parallel_shares(runtime.threads, count, [&](Share share) {
+      traces.read(first + share.first, share.size(), std::span(rows).subspan(share.first * traces.trace_bytes()));
+    });
+    spool.append(rows);
+  }
+  return {traces.file(), spool.finish({traces.size(), traces.samples(), traces.type()})};
 }
 
 TraceSet stored_traces(const std::string& name, ScratchFile& file, TableShape shape) {

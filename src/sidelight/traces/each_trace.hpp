@@ -20,6 +20,9 @@ using RowTask =
 TraceSet transform_traces(const TraceSet& traces, std::size_t width, const Runtime& runtime, std::string_view stage,
                           const RowTask& task);
 
+// The traces without their fields, where they are quick to read again.
+TraceSet plain_copy(const TraceSet& traces, const Runtime& runtime, std::string_view stage);
+
 // The rows that were written to a temporary file, under the name of the file that they came from.
 TraceSet stored_traces(const std::string& name, ScratchFile& file, TableShape shape);
 

@@ -1,61 +1,111 @@
 #include "sidelight/traces/trace_file.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
-#include "sidelight/core/error.hpp"
-#include "sidelight/core/input_file.hpp"
+#include "sidelight/core/lines.hpp"
+#include "sidelight/traces/derived_tables.hpp"
+#include "sidelight/traces/formats/chipwhisperer.hpp"
+#include "sidelight/traces/formats/companions.hpp"
 #include "sidelight/traces/formats/hdf5_reader.hpp"
+#include "sidelight/traces/formats/lecroy.hpp"
 #include "sidelight/traces/formats/mat.hpp"
 #include "sidelight/traces/formats/npy.hpp"
 #include "sidelight/traces/formats/npz.hpp"
+#include "sidelight/traces/formats/raw_binary.hpp"
+#include "sidelight/traces/formats/series.hpp"
+#include "sidelight/traces/formats/text_traces.hpp"
 #include "sidelight/traces/formats/trs.hpp"
+#include "sidelight/traces/set_joiner.hpp"
+#include "sidelight/traces/side_files.hpp"
 
 namespace sidelight {
 namespace {
 
-constexpr std::string_view zip_signature = "PK";
+namespace fs = std::filesystem;
+
+constexpr std::string_view zip_signature = "PK\3\4";
 
 std::string first_bytes(const InputFile& file) { return file.read(0, std::min<std::size_t>(file.size(), 8)); }
 
-TraceFile open_by_content(const std::filesystem::path& path) {
+TraceFile open_zip(const fs::path& path, const ReadOptions& options) {
+  const ZipArchive archive(path.string());
+  return holds_project(archive) ? open_project(archive) : open_npz(archive, options);
+}
+
+TraceFile open_by_content(const fs::path& path, const ReadOptions& options, const Runtime& runtime) {
   const auto file = std::make_shared<const InputFile>(path);
   if (file->size() == 0) throw Error(file->name(), "is empty; check that the capture was saved and closed");
   const std::string start = first_bytes(*file);
-  if (start.starts_with(npy_signature)) return {"npy", TraceSet(file->name(), open_npy(file))};
-  if (start.starts_with(zip_signature)) return open_npz(path);
-  if (start.starts_with(mat_signature)) return open_mat(path);
-  if (is_hdf5(path)) return open_hdf5(path);
-  if (lower_case(path.extension().string()) == ".mat") return open_mat(path);
-  if (looks_like_trs(*file) || lower_case(path.extension().string()) == ".trs") return open_trs(file);
-  throw Error(file->name(),
-              "is not in a format that Sidelight reads; save it as HDF5 (ASCAD or ETS), TRS, MAT, npy or npz");
+  const std::string extension = lower_case(path.extension().string());
+  if (options.raw) {
+    if (start.starts_with(npy_signature) || start.starts_with(mat_signature) || is_hdf5(path))
+      throw Error(file->name(), "has a header that gives its type; leave out --dtype");
+    return open_raw_binary(file, options);
+  }
+  if (start.starts_with(npy_signature)) return {"npy", TraceSet(file->name(), npy_source(file).table("traces"))};
+  if (start.starts_with(zip_signature)) return open_zip(path, options);
+  if (start.starts_with(mat_signature)) return open_mat(path, options);
+  if (looks_like_lecroy(*file)) return open_lecroy(file);
+  if (extension == ".cwp") return open_project(path);
+  if (extension == ".csv" || extension == ".txt" || extension == ".tsv" || is_text(*file))
+    return open_text(*file, options, runtime);
+  if (is_hdf5(path)) return open_hdf5(path, options);
+  if (extension == ".mat") return open_mat(path, options);
+  if (looks_like_trs(*file) || extension == ".trs") return open_trs(file);
+  throw Error(
+      file->name(),
+      "is not in a format that Sidelight reads; if it is bare samples, give --dtype and --samples, or else save "
+      "it as HDF5, TRS, MAT, npy or CSV");
+}
+
+// Undoes all_traces().
+void part_groups(TraceFile& file) {
+  const ByteRows groups = file.traces.read_bytes(attack_group_field);
+  if (file.attack_traces || groups.width != 1 || !std::ranges::is_sorted(groups.bytes) || !groups.varies()) return;
+  const std::size_t profiling = std::ranges::count(groups.bytes, groups.bytes.front());
+  file.traces.remove_field(attack_group_field);
+  file.attack_traces = rows_as_set(file.traces, profiling, file.traces.size() - profiling);
+  file.traces = rows_as_set(file.traces, 0, profiling);
 }
 
 }  // namespace
 
-bool looks_like_traces(const std::filesystem::path& path) {
+TraceSet TraceFile::all_traces() const {
+  return attack_traces ? joined_groups(traces, *attack_traces, attack_group_field) : traces;
+}
+
+bool looks_like_traces(const fs::path& path) {
   const InputFile file(path);
   const std::string start = first_bytes(file);
   return start.starts_with(npy_signature) || start.starts_with(zip_signature) || start.starts_with(mat_signature) ||
-         is_hdf5(path) || looks_like_trs(file);
+         is_hdf5(path) || looks_like_trs(file) || looks_like_lecroy(file);
 }
 
-TraceFile open_traces(const std::filesystem::path& path, const SideFiles& side_files) {
-  TraceFile opened = open_by_content(path);
-  for (const auto& [name, side] :
-       {std::pair{"plaintext", side_files.plaintexts}, std::pair{"ciphertext", side_files.ciphertexts},
-        std::pair{"key", side_files.keys}}) {
-    if (side.empty()) continue;
-    if (opened.attack_traces) {
-      throw Error(path.string(),
-                  "has separate profiling and attack groups, which one side file cannot describe; "
-                  "put each group's " +
-                      std::string(name) + "s in its metadata");
-    }
-    opened.traces.add_field(name, {open_npy(std::make_shared<const InputFile>(side), name), side.string()});
+TraceFile open_trace_file(const fs::path& path, const ReadOptions& options, const Runtime& runtime) {
+  TraceFile opened = open_by_content(path, options, runtime);
+  opened.sources.push_back(path);
+  for (TraceSet* set : {&opened.traces, opened.attack_traces ? &*opened.attack_traces : nullptr}) {
+    if (set == nullptr) continue;
+    orient(*set, options.transpose);
+    if (options.samples && *options.samples != set->samples())
+      *set = set->with_samples(resized(set->table(), *options.samples));
   }
-  opened.traces.check_fields();
-  if (opened.attack_traces) opened.attack_traces->check_fields();
+  return opened;
+}
+
+TraceFile open_traces(const fs::path& path, const ReadOptions& options, const Runtime& runtime) {
+  if (options.skip > 0 && !options.raw) throw UsageError("--skip is for bare samples; add --dtype");
+  const Listing listing = list_files(path, options);
+  TraceFile opened = listing.files.size() == 1 ? open_trace_file(listing.files.front(), options, runtime)
+                                               : open_series(path.string(), listing.files, options, runtime);
+  if (opened.format == "npy") add_companions(opened, listing.files.front());
+  opened.notes.insert(opened.notes.end(), listing.notes.begin(), listing.notes.end());
+  add_side_files(opened, listing.side_files, options);
+  part_groups(opened);
+  if (!opened.history.empty())
+    opened.notes.push_back(fmt::format("The stored traces have been through {:.200}.", opened.history));
   return opened;
 }
 

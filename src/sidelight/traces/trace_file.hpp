@@ -4,10 +4,15 @@
 #include <optional>
 #include <string>
 
+#include "sidelight/core/runtime.hpp"
+#include "sidelight/traces/read_options.hpp"
 #include "sidelight/traces/sampling.hpp"
 #include "sidelight/traces/trace_set.hpp"
 
 namespace sidelight {
+
+// A field that is 1 for the attack group, in formats that have no groups.
+inline constexpr const char* attack_group_field = "attack_group";
 
 // What a file holds, whatever its format.
 struct TraceFile {
@@ -18,19 +23,26 @@ struct TraceFile {
   // How the traces were simulated; empty unless the file says that they were.
   std::string simulation{};
   Sampling sampling{};
+  // The transforms that the stored traces have been through.
+  std::string history{};
+  // What was assumed or passed over in reading it.
+  std::vector<std::string> notes{};
+  // Every file that was read.
+  std::vector<std::filesystem::path> sources{};
+  // If each trace is a file: the numbers in their names.
+  std::vector<std::size_t> numbers{};
+
+  // Both groups as one set, with the field `attack_group` if there are two.
+  TraceSet all_traces() const;
 };
 
-// Fields that are kept in npy files of their own. They replace those in the trace file.
-struct SideFiles {
-  std::filesystem::path plaintexts{};
-  std::filesystem::path ciphertexts{};
-  std::filesystem::path keys{};
-};
-
-// Whether a file starts as trace files do, even if it cannot be opened.
+// Whether a file starts as binary trace files do, even if it cannot be opened.
 bool looks_like_traces(const std::filesystem::path& path);
 
-// Tells the format from the content, and reads only the headers.
-TraceFile open_traces(const std::filesystem::path& path, const SideFiles& side_files = {});
+// One file as it is, without side files. Tells the format from the content.
+TraceFile open_trace_file(const std::filesystem::path& path, const ReadOptions& options, const Runtime& runtime);
+
+// A file, a folder or a pattern, with its side files. Of a binary file, only the headers are read.
+TraceFile open_traces(const std::filesystem::path& path, const ReadOptions& options = {}, const Runtime& runtime = {});
 
 }  // namespace sidelight

@@ -3,11 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
+#include <mutex>
 #include <utility>
 
 #include "sidelight/core/error.hpp"
 #include "sidelight/core/text.hpp"
+#include "sidelight/numeric/conversion.hpp"
+#include "sidelight/traces/derived_tables.hpp"
 
 namespace sidelight {
 namespace {
@@ -25,6 +29,8 @@ constexpr auto other_spellings = make_names<std::string_view>("field", {{"plaint
                                                                         {"textout", "ciphertext"},
                                                                         {"output", "ciphertext"},
                                                                         {"key", "key"},
+                                                                        {"cipherkey", "key"},
+                                                                        {"secretkey", "key"},
                                                                         {"knownkey", "key"},
                                                                         {"keylist", "key"},
                                                                         {"trace", "traces"},
@@ -33,22 +39,27 @@ constexpr auto other_spellings = make_names<std::string_view>("field", {{"plaint
                                                                         {"waveform", "traces"},
                                                                         {"sample", "traces"}});
 
-// The position of the first NaN or infinity, or the size if there is none.
 template <typename T>
-std::size_t first_not_finite(std::span<const T> numbers) {
+bool all_finite(std::span<const T> numbers) {
   if constexpr (std::is_integral_v<T>) {
-    return numbers.size();
+    return true;
   } else {
-    const auto bad = [](T number) {
-      return (hwy::BitCastScalar<hwy::MakeUnsigned<T>>(number) & hwy::ExponentMask<T>()) == hwy::ExponentMask<T>();
-    };
-    // Counting has no early exit, so it is vectorised.
-    if (std::ranges::count_if(numbers, bad) == 0) return numbers.size();
-    return std::ranges::find_if(numbers, bad) - numbers.begin();
+    // Adding one to a full exponent carries into the sign. There is no early exit, so it is vectorised.
+    using Bits = hwy::MakeUnsigned<T>;
+    constexpr Bits exponent = hwy::ExponentMask<T>();
+    Bits carried = 0;
+    for (const T number : numbers)
+      carried |= (hwy::BitCastScalar<Bits>(number) & exponent) + (hwy::MantissaMask<T>() + 1);
+    return (carried & hwy::SignMask<T>()) == 0;
   }
 }
 
 }  // namespace
+
+Field text_field(std::string file, std::vector<std::string> values) {
+  return {nullptr, std::move(file), false,
+          [shared = std::make_shared<const std::vector<std::string>>(std::move(values))] { return *shared; }};
+}
 
 bool ByteRows::varies(std::size_t column) const {
   for (std::size_t i = column + width; i < bytes.size(); i += width) {
@@ -75,8 +86,47 @@ std::string standard_name(std::string_view name) {
   return std::string(standard != nullptr ? *standard : name);
 }
 
+bool is_cipher_field(std::string_view name) { return name == "plaintext" || name == "ciphertext" || name == "key"; }
+
+// Found by a pass of its own, and so only for a table that needs it.
+class TraceSet::FiniteRange {
+ public:
+  double clip(double value, const Table& table) {
+    std::call_once(once_, [&] { find(table); });
+    return lowest_ > highest_ ? 0 : std::clamp(value, lowest_, highest_);
+  }
+  std::size_t infinite() const { return infinite_; }
+
+ private:
+  void find(const Table& table) {
+    const TableShape& shape = table.shape();
+    const std::size_t piece = std::max<std::size_t>((1U << 20U) / shape.width, 1);
+    std::size_t infinite = 0;
+    for (std::size_t first = 0; first < shape.rows; first += piece) {
+      const std::size_t rows = std::min(piece, shape.rows - first);
+      for (const double value :
+           as_doubles({sidelight::read_rows(table, first, rows).data(), shape.type, rows, shape.width})) {
+        infinite += std::isinf(value) ? 1 : 0;
+        if (!std::isfinite(value)) continue;
+        lowest_ = std::min(lowest_, value);
+        highest_ = std::max(highest_, value);
+      }
+    }
+    infinite_ = infinite;
+  }
+
+  std::once_flag once_;
+  double lowest_ = HUGE_VAL;
+  double highest_ = -HUGE_VAL;
+  std::atomic<std::size_t> infinite_ = 0;
+};
+
 TraceSet::TraceSet(std::string file, std::shared_ptr<const Table> traces)
-    : file_(std::move(file)), traces_(std::move(traces)), size_(traces_->shape().rows) {
+    : file_(std::move(file)),
+      traces_(std::move(traces)),
+      columns_{0, traces_->shape().width},
+      range_(std::make_shared<FiniteRange>()),
+      size_(traces_->shape().rows) {
   if (size_ == 0 || samples() == 0) {
     throw Error(file_, fmt::format("is empty ({} of {}); check that the capture was saved and closed",
                                    counted(size_, "trace"), counted(samples(), "sample")));
@@ -105,10 +155,35 @@ TraceSet TraceSet::select(std::span<const std::uint32_t> indexes) const {
   return part;
 }
 
-void TraceSet::read_rows(const Table& table, std::size_t first, std::size_t count, std::span<std::byte> into) const {
-  if (!selection_) return table.read(position(first), count, into);
+TraceSet TraceSet::window(Columns samples) const {
+  TraceSet part = *this;
+  part.columns_ = {columns_.first + samples.first, samples.count};
+  return part;
+}
+
+TraceSet TraceSet::whole() const {
+  TraceSet all = *this;
+  all.selection_.reset();
+  all.first_ = 0;
+  all.size_ = traces_->shape().rows;
+  return all;
+}
+
+TraceSet TraceSet::with_samples(TablePointer traces) const {
+  TraceSet other = *this;
+  other.columns_ = {0, traces->shape().width};
+  other.traces_ = std::move(traces);
+  return other;
+}
+
+void TraceSet::read_rows(const Table& table, std::size_t first, std::size_t count, Columns columns,
+                         std::span<std::byte> into) const {
+  const auto read_run = [&](std::size_t start, std::size_t rows, std::span<std::byte> to) {
+    columns.count == table.shape().width ? table.read(start, rows, to) : table.read_part(start, rows, columns, to);
+  };
+  if (!selection_) return read_run(position(first), count, into);
   // Reads through short gaps, a few megabytes at a time.
-  const std::size_t row_bytes = table.shape().row_bytes();
+  const std::size_t row_bytes = columns.count * size_of(table.shape().type);
   const std::size_t reach = std::max<std::size_t>((4U << 20U) / row_bytes, 1);
   const std::size_t longest_gap = table.is_packed() ? reach : (32U << 10U) / row_bytes;
   std::vector<std::byte> stretch;
@@ -118,27 +193,48 @@ void TraceSet::read_rows(const Table& table, std::size_t first, std::size_t coun
     for (end = done + 1; end < count && position(first + end) <= std::min(last + longest_gap + 1, start + reach - 1);)
       last = position(first + end++);
     if (last + 1 - start == end - done) {
-      table.read(start, end - done, into.subspan(done * row_bytes, (end - done) * row_bytes));
+      read_run(start, end - done, into.subspan(done * row_bytes, (end - done) * row_bytes));
       continue;
     }
     stretch.resize((last + 1 - start) * row_bytes);
-    table.read(start, last + 1 - start, stretch);
+    read_run(start, last + 1 - start, stretch);
     for (std::size_t i = done; i < end; ++i)
       std::copy_n(&stretch[(position(first + i) - start) * row_bytes], row_bytes, &into[i * row_bytes]);
   }
 }
 
+Rows TraceSet::read_unchecked(std::size_t first, std::size_t count, std::span<std::byte> buffer) const {
+  read_rows(*traces_, first, count, columns_, buffer.first(count * trace_bytes()));
+  return {buffer.data(), type(), count, samples()};
+}
+
 Rows TraceSet::read(std::size_t first, std::size_t count, std::span<std::byte> buffer) const {
-  read_rows(*traces_, first, count, buffer.first(count * trace_bytes()));
-  const Rows rows{buffer.data(), type(), count, samples()};
-  rows.visit([&](auto numbers) {
-    const std::size_t bad = first_not_finite(numbers);
-    if (bad == numbers.size()) return;
-    throw Error(file_, fmt::format("trace {}, sample {} (counting from 0) is {}; remove or repair that trace",
-                                   position(first + bad / samples()), bad % samples(),
-                                   std::isnan(as_double(numbers[bad])) ? "NaN" : "infinite"));
-  });
+  const Rows rows = read_unchecked(first, count, buffer);
+  if (rows.visit([](auto numbers) { return all_finite(numbers); })) return rows;
+  for (std::size_t row = 0; row < count; ++row) {
+    std::vector<double> trace = as_doubles(rows.slice(row, 1));
+    for (double& value : trace) {
+      if (std::isnan(value)) {
+        throw Error(file_, fmt::format("trace {}, sample {} (counting from 0) is NaN; remove or repair that trace",
+                                       position(first + row), columns_.first + (&value - trace.data())));
+      }
+      if (std::isinf(value)) value = range_->clip(value, *traces_);
+    }
+    from_doubles(trace, type(), &buffer[row * trace_bytes()]);
+  }
   return rows;
+}
+
+void TraceSet::note_over_range(std::vector<std::string>& notes) const {
+  if (range_->infinite() > 0)
+    notes.push_back(fmt::format("Over range, and clipped to the highest or lowest of the others: {}.",
+                                counted(range_->infinite(), "sample")));
+}
+
+void TraceSet::remove_field(const std::string& name) {
+  fields_.erase(name);
+  misfits_.erase(name);
+  text_fields_.erase(name);
 }
 
 void TraceSet::add_field(std::string_view name, Field field) {
@@ -160,18 +256,12 @@ void TraceSet::add_field(std::string_view name, Field field) {
 }
 
 void TraceSet::check_fields() const {
-  const auto needed = std::ranges::find_if(misfits_, [](const auto& misfit) {
-    return misfit.first == "plaintext" || misfit.first == "ciphertext" || misfit.first == "key";
-  });
+  const auto needed = std::ranges::find_if(misfits_, [](const auto& misfit) { return is_cipher_field(misfit.first); });
   if (needed == misfits_.end()) return;
   const auto& [name, field] = *needed;
-  const TableShape& shape = field.table->shape();
-  const std::size_t traces = traces_->shape().rows;
-  const bool transposed = shape.rows == samples() || shape.width == samples() || shape.width == traces;
-  throw Error(field.file, fmt::format("has {} for {}{}; {}", counted(shape.rows, name), counted(traces, "trace"),
-                                      field.file == file_ ? "" : " in " + file_,
-                                      transposed ? "transpose its arrays so that each has a row for each trace"
-                                                 : "each trace needs exactly one"));
+  throw Error(field.file,
+              fmt::format("has {} for {}{}; each trace needs exactly one", counted(field.table->shape().rows, name),
+                          counted(traces_->shape().rows, "trace"), field.file == file_ ? "" : " in " + file_));
 }
 
 ByteRows TraceSet::read_bytes(const std::string& name) const {
@@ -192,20 +282,23 @@ ByteRows TraceSet::read_bytes(const std::string& name) const {
     if (shape.rows == 1) {
       field.table->read(0, 1, chunk);
     } else {
-      read_rows(*field.table, done, rows, chunk);
+      read_rows(*field.table, done, rows, {0, shape.width}, chunk);
     }
-    Rows{chunk.data(), shape.type, rows, shape.width}.visit([&]<typename T>(std::span<const T> numbers) {
-      for (const T number : numbers) {
-        // Java and MATLAB tools save bytes as signed.
-        const double value = as_double(number) + (std::is_same_v<T, std::int8_t> && as_double(number) < 0 ? 256 : 0);
-        if (!(value >= 0 && value <= 255) || value != static_cast<std::uint8_t>(value)) {
-          throw Error(field.file,
-                      fmt::format("the {} in row {} (counting from 0) holds {}; it must be bytes, 0 to 255", name,
-                                  shape.rows == 1 ? 0 : position(result.bytes.size() / shape.width), value));
-        }
-        result.bytes.push_back(static_cast<std::uint8_t>(value));
+    if (shape.type == NumberType::uint8) {
+      const auto* bytes = reinterpret_cast<const std::uint8_t*>(chunk.data());
+      result.bytes.insert(result.bytes.end(), bytes, bytes + chunk.size());
+      continue;
+    }
+    for (const double number : as_doubles({chunk.data(), shape.type, rows, shape.width})) {
+      // Java and MATLAB tools save bytes as signed.
+      const double value = number + (shape.type == NumberType::int8 && number < 0 ? 256 : 0);
+      if (!(value >= 0 && value <= 255) || value != static_cast<std::uint8_t>(value)) {
+        throw Error(field.file,
+                    fmt::format("the {} in row {} (counting from 0) holds {}; it must be bytes, 0 to 255", name,
+                                shape.rows == 1 ? 0 : position(result.bytes.size() / shape.width), value));
       }
-    });
+      result.bytes.push_back(static_cast<std::uint8_t>(value));
+    }
   }
   return result;
 }

@@ -29,6 +29,8 @@ struct Field {
   std::function<std::vector<std::string>()> read_text{};
 };
 
+Field text_field(std::string file, std::vector<std::string> values);
+
 // A field read into memory as bytes. It holds one row where that serves every trace.
 struct ByteRows {
   std::size_t width = 0;
@@ -47,6 +49,9 @@ struct ByteRows {
 // "plaintext" for "PT", "textins" and the like; so too "ciphertext", "key" and "traces". Other names stay as they are.
 std::string standard_name(std::string_view name);
 
+// Whether a standard name is that of the plaintext, the ciphertext or the key.
+bool is_cipher_field(std::string_view name);
+
 // Traces of one length, with their fields. A copy is cheap and shares the open file.
 class TraceSet {
  public:
@@ -54,10 +59,12 @@ class TraceSet {
 
   const std::string& file() const { return file_; }
   std::size_t size() const { return size_; }
-  std::size_t samples() const { return traces_->shape().width; }
+  std::size_t samples() const { return columns_.count; }
   NumberType type() const { return traces_->shape().type; }
-  std::size_t trace_bytes() const { return traces_->shape().row_bytes(); }
+  std::size_t trace_bytes() const { return samples() * size_of(type()); }
   bool is_packed() const { return traces_->is_packed(); }
+  // All of the file's traces, as it stores them.
+  const TablePointer& table() const { return traces_; }
   // A trace's place in the file's table.
   std::size_t position(std::size_t index) const { return selection_ ? (*selection_)[first_ + index] : first_ + index; }
 
@@ -65,14 +72,26 @@ class TraceSet {
   // `indexes` must increase.
   TraceSet select(std::span<const std::uint32_t> indexes) const;
 
-  // Reads traces into `buffer`, and refuses any sample that is not a finite number.
+  TraceSet window(Columns samples) const;
+  // Every trace of the table again, in the same window.
+  TraceSet whole() const;
+  // The same rows and fields, with the samples of another table.
+  TraceSet with_samples(TablePointer traces) const;
+
+  // Reads traces into `buffer`, and refuses NaN. An infinite sample was over range, and becomes the highest or lowest
+  // finite one in the table.
   Rows read(std::size_t first, std::size_t count, std::span<std::byte> buffer) const;
+  // The same, as they are stored.
+  Rows read_unchecked(std::size_t first, std::size_t count, std::span<std::byte> buffer) const;
+  // Says how many in the table are infinite, if read() has met any.
+  void note_over_range(std::vector<std::string>& notes) const;
 
   // Keeps a field under its standard name if it has a row for each trace. Any other table (a time axis, say) is passed
   // over. A null one stands for values that are not numbers.
   void add_field(std::string_view name, Field field);
   // Throws if a plaintext, ciphertext or key was passed over for its number of rows, and nothing took its place.
   void check_fields() const;
+  void remove_field(const std::string& name);
   bool has_as_text(const std::string& name) const { return text_fields_.contains(name); }
   // Those that hold numbers, and the others.
   const std::map<std::string, Field>& fields() const { return fields_; }
@@ -84,10 +103,15 @@ class TraceSet {
   ByteRows read_bytes(const std::string& name) const;
 
  private:
-  void read_rows(const Table& table, std::size_t first, std::size_t count, std::span<std::byte> into) const;
+  class FiniteRange;
+
+  void read_rows(const Table& table, std::size_t first, std::size_t count, Columns columns,
+                 std::span<std::byte> into) const;
 
   std::string file_;
   std::shared_ptr<const Table> traces_;
+  Columns columns_;
+  std::shared_ptr<FiniteRange> range_;
   std::map<std::string, Field> fields_;
   std::map<std::string, Field> misfits_;
   std::map<std::string, Field> text_fields_;

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "sidelight/core/parallel.hpp"
-#include "sidelight/core/scratch_file.hpp"
+
 #include "sidelight/traces/each_trace.hpp"
 
 namespace sidelight {
@@ -58,16 +58,7 @@ void TraceStream::pass(std::vector<std::uint32_t> blocks, const Visitor& visit) 
 
 void TraceStream::unpack() {
   loaded_blocks_.clear();
-  ScratchFile copy(traces_.file(), traces_.size() * traces_.trace_bytes());
-  const std::size_t rows_at_once =
-      std::max<std::size_t>(std::min(buffer_.size(), longest_read) / traces_.trace_bytes(), 1);
-  for (std::size_t first = 0; first < traces_.size(); first += rows_at_once) {
-    runtime_.throw_if_cancelled();
-    const std::size_t count = std::min(rows_at_once, traces_.size() - first);
-    traces_.read(first, count, buffer_.span());
-    copy.append(buffer_.span().first(count * traces_.trace_bytes()));
-  }
-  source_ = stored_traces(traces_.file(), copy, {traces_.size(), traces_.samples(), traces_.type()});
+  source_ = plain_copy(traces_, runtime_, "Unpacking");
 }
 
 void TraceStream::load(std::span<const std::uint32_t> blocks) {

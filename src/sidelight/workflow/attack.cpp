@@ -56,22 +56,10 @@ ByteResult score_byte(const Predictor& predictor, std::span<const float> log_pro
 }
 
 void assemble_key(Evaluation& evaluation, const KnownTraces& known) {
-  aes::Block guess{};
-  const std::string unknown(2 * aes::block_bytes, '?');
-  std::string round_key = unknown;
-  for (const ByteResult& byte : evaluation.bytes) {
-    guess[byte.index] = byte.guess.key;
-    round_key.replace(2 * byte.index, 2, aes::to_hex({&byte.guess.key, 1}));
-  }
-  const bool last_round = round_of(evaluation.model.leakage()) == Round::last;
-  evaluation.round_key = round_key;
-  evaluation.key = last_round ? unknown : round_key;
-  // One round key gives the whole cipher key only for AES-128.
-  const std::size_t key_bytes = known.has_key() ? known.key_bytes() : evaluation.model.provenance.key_bytes;
-  if (evaluation.bytes.size() < aes::block_bytes || key_bytes != aes::block_bytes) return;
-  if (last_round) guess = aes::key_from_last_round(guess);
-  evaluation.key = aes::to_hex(guess);
-  evaluation.key_confirmed = known.confirms(guess);
+  KeyGuess guess(round_of(evaluation.model.leakage()));
+  for (const ByteResult& byte : evaluation.bytes) guess.set(byte.index, byte.guess.key);
+  evaluation.guess =
+      guess.spell(known.has_key() ? known.key_bytes() : evaluation.model.provenance.key_bytes, known.pairs());
 }
 
 }  // namespace
@@ -88,7 +76,7 @@ Evaluation score(const Model& model, const Screened& screened, const std::string
       .shift = mean_shift(model.standardisation, traces.stream(false), runtime),
       .left_out = screened.left_out,
       .texts_assumed = known.texts_assumed(),
-      .used_in_profiling = has_any_of(model.provenance.fingerprints, known.texts(), traces.stream(false)),
+      .used_in_profiling = has_any_of(model.provenance.fingerprints, known, traces.untransformed()),
       .key_known = known.has_key(),
       .key_varies = known.key_varies(),
       .key_replaced = known.key_replaced(),
@@ -112,12 +100,12 @@ Evaluation score(const Model& model, const Screened& screened, const std::string
 }
 
 Evaluation attack(const Model& model, const TraceInput& input, const ScoringOptions& options, const Runtime& runtime) {
-  const TraceFile file = open_traces(input.file, input.side_files);
-  if (file.traces.samples() != model.samples()) {
+  const TraceFile file = open_traces(input.file, input.reading, runtime);
+  if (file.traces.samples() != model.recorded_samples()) {
     throw Error(
         input.file.string(),
         fmt::format("its traces have {} samples and the model takes {}; cut them to the window that was profiled",
-                    file.traces.samples(), model.samples()));
+                    file.traces.samples(), model.recorded_samples()));
   }
   KnownTraces known(attack_part(file, input.attack_traces), model.leakage(), input.key);
   if (!input.attack_traces && continues_profiling(model, known)) {
@@ -128,6 +116,8 @@ Evaluation attack(const Model& model, const TraceInput& input, const ScoringOpti
   const Screened screened = screen_for_attack(known, runtime);
   ModelInput traces(model, screened.traces.traces(), runtime.memory, runtime);
   Evaluation evaluation = score(model, screened, file.simulation, traces, options, runtime);
+  evaluation.attack_set.notes = file.notes;
+  known.traces().note_over_range(evaluation.attack_set.notes);
   reach_verdict(evaluation);
   return evaluation;
 }

@@ -9,7 +9,7 @@ namespace {
 
 // With one key for profiling and attack, a label is a function of the known text, and a model can learn it from a
 // device that leaks only that text. It could then learn the labels of a wrong key just as well; this measures how well.
-void run_control(Evaluation& evaluation, Contest& contest, const KnownTraces& attacked, ModelInput& traces,
+void run_control(Evaluation& evaluation, Profiler& profiler, const KnownTraces& attacked, ModelInput& traces,
                  std::span<const std::size_t> places, std::size_t count) {
   const auto control_at = [&](std::size_t place) -> Control& {
     return evaluation.bytes[place].measurement.value().control;
@@ -19,7 +19,7 @@ void run_control(Evaluation& evaluation, Contest& contest, const KnownTraces& at
     for (std::size_t number = control_at(place).wrong_keys.size(); number < count; ++number)
       rivals.push_back({place, number});
   }
-  for (std::size_t i = 0; const auto& [predictor, offset] : contest.under_wrong_keys(rivals)) {
+  for (std::size_t i = 0; const auto& [predictor, offset] : profiler.under_wrong_keys(rivals)) {
     const Matrix log_probabilities = traces.predict(predictor);
     const KeyScores scores(values_of(log_probabilities), predictor.prior, Likelihood::key, predictor.target,
                            attacked.texts());
@@ -33,21 +33,24 @@ void run_control(Evaluation& evaluation, Contest& contest, const KnownTraces& at
 Evaluation evaluate(const TraceInput& input, const ProfileOptions& profiling, const ScoringOptions& scoring,
                     const Runtime& runtime) {
   profiling.training.check();
-  return evaluate(split_traces(input, profiling.leakage), profiling, scoring, runtime);
+  return evaluate(split_traces(input, profiling.leakage, runtime), profiling, scoring, runtime);
 }
 
 Evaluation evaluate(const Split& split, const ProfileOptions& profiling, const ScoringOptions& scoring,
                     const Runtime& runtime) {
-  Profiler profiler(screen_for_profiling(split.profiling, runtime), split.attack, profiling, runtime);
+  const auto profiler =
+      Profiler::search(screen_for_profiling(split.profiling, runtime), split.attack, profiling, runtime);
   Screened attacked = screen_for_attack(split.attack, runtime);
-  const Model model = profiler.make_model(split.simulation);
+  const Model model = profiler->make_model(split.simulation);
   attacked.traces = attacked.traces.in_round(round_of(model.leakage()));
   ModelInput traces(model, attacked.traces.traces(), runtime.memory / 4, runtime);
   Evaluation evaluation = score(model, attacked, split.simulation, traces, scoring, runtime);
+  evaluation.attack_set.notes = split.notes;
+  split.profiling.traces().note_over_range(evaluation.attack_set.notes);
   evaluation.attack_set.key_replaced |= split.profiling.key_replaced();
   evaluation.attack_set.key_contradicted |= split.profiling.key_contradicted();
   reach_verdict(evaluation, [&](std::span<const std::size_t> places, std::size_t count) {
-    run_control(evaluation, profiler.contest(), attacked.traces, traces, places, count);
+    run_control(evaluation, *profiler, attacked.traces, traces, places, count);
   });
   return evaluation;
 }

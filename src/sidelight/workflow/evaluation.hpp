@@ -8,6 +8,7 @@
 #include "sidelight/leakage/key_rank.hpp"
 #include "sidelight/leakage/rank_curves.hpp"
 #include "sidelight/model/relevance.hpp"
+#include "sidelight/workflow/key_guess.hpp"
 
 namespace sidelight {
 
@@ -91,6 +92,8 @@ struct AttackSet {
   bool key_varies = false;
   bool key_replaced = false;
   bool key_contradicted = false;
+  // On how the file was read.
+  std::vector<std::string> notes{};
 };
 
 // The result of `attack` and of `evaluate`.
@@ -105,11 +108,7 @@ struct Evaluation {
   std::optional<KeyRankCurve> key_rank{};
   EvidenceMap evidence{};
 
-  // In hex, with "??" for a byte that has no guess. Absent where the key varies.
-  std::optional<std::string> round_key{};
-  std::optional<std::string> key{};
-  // Whether the guess turns a plaintext into its ciphertext; absent if that cannot be checked.
-  std::optional<bool> key_confirmed{};
+  SpelledKey guess{};
 
   Verdict verdict = Verdict::inconclusive;
   // With a negative verdict: the correlation between one sample and one byte's label that these traces would have shown

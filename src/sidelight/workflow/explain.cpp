@@ -52,8 +52,9 @@ std::size_t block_for(std::size_t samples, std::size_t ripple) {
 }
 
 Explanation explain_detector(const guard::Detector& detector, const LabelledInput& input, const Runtime& runtime) {
-  const LabelledTraces data(input, Purpose::test);
-  check_length(data.traces, detector.samples);
+  const LabelledTraces data(input, Purpose::test, runtime);
+  check_length(data.traces, detector.recorded_samples());
+  const TraceSet traces = transformed(detector.transforms, data.traces);
   check_realism(detector, data.traces.file(), !data.simulation.empty(), input.allow_measured);
   std::vector<std::string> names = detector.classes.names;
   const std::vector<std::size_t> class_of = match_classes(data, data.chosen, names);
@@ -65,7 +66,7 @@ Explanation explain_detector(const guard::Detector& detector, const LabelledInpu
     std::ranges::copy_if(data.chosen, std::back_inserter(own),
                          [&](std::uint32_t trace) { return class_of[data.labels.of_trace[trace]] == c; });
     if (own.empty()) continue;
-    explanation.heats.push_back(heat_of(names[c], spread_sample(data.traces.select(own), traces_for_class),
+    explanation.heats.push_back(heat_of(names[c], spread_sample(traces.select(own), traces_for_class),
                                         explanation.block, runtime, [&](std::span<const float> trace) {
                                           const bool recognised = examiner.examine(trace).likeliest() == c;
                                           return Reading{examiner.relevance(c), recognised};
@@ -77,9 +78,10 @@ Explanation explain_detector(const guard::Detector& detector, const LabelledInpu
 Explanation explain_model(const Model& model, const LabelledInput& input, const Runtime& runtime) {
   if (!input.labels.empty() || !input.leave_out.empty())
     throw UsageError("an AES model needs no labels; drop --labels and --leave-out");
-  const TraceFile file = open_traces(input.file);
-  const TraceSet traces = spread_sample(file.attack_traces.value_or(file.traces), traces_for_byte);
-  check_length(traces, model.samples());
+  const TraceFile file = open_traces(input.file, input.reading, runtime);
+  check_length(file.traces, model.recorded_samples());
+  const TraceSet traces =
+      transformed(model.transforms, spread_sample(file.attack_traces.value_or(file.traces), traces_for_byte));
   Explanation explanation{traces.file(), !file.simulation.empty() || !model.provenance.simulation.empty(), false,
                           block_for(model.samples(), 1)};
   const TraceSet aligned = model.aligned ? align(model.aligned->alignment, traces, runtime) : traces;

@@ -23,17 +23,17 @@ std::uint64_t fingerprint(std::span<const std::uint8_t> text, const Rows& trace)
 
 }  // namespace
 
-void take_fingerprints(const ByteRows& texts, TraceStream& traces, std::vector<std::uint64_t>& fingerprints) {
-  const std::size_t count = traces.traces().size();
-  const std::size_t step = divide_up(count, 1023);
-  traces.in_order([&](const Window& window) {
-    for (std::size_t row = 0; row < window.rows.count; ++row) {
-      const std::size_t position = window.positions[row];
-      if (position % step == 0 || position + 1 == count) {
-        fingerprints.push_back(fingerprint(texts.row(position), window.rows.slice(row, 1)));
-      }
-    }
+std::vector<std::uint64_t> take_fingerprints(const KnownTraces& known, const Runtime& runtime) {
+  const std::size_t count = known.traces().size();
+  std::vector<std::uint32_t> indexes;
+  for (std::size_t i = 0; i + 1 < count; i += divide_up(count, 2047)) indexes.push_back(i);
+  indexes.push_back(count - 1);
+  std::vector<std::uint64_t> fingerprints;
+  TraceStream(known.traces().select(indexes), std::size_t{8} << 20U, runtime).in_order([&](const Window& window) {
+    for (std::size_t row = 0; row < window.rows.count; ++row)
+      fingerprints.push_back(fingerprint(known.text(indexes[window.positions[row]]), window.rows.slice(row, 1)));
   });
+  return fingerprints;
 }
 
 bool continues_profiling(const Model& model, const KnownTraces& known) {
@@ -41,16 +41,16 @@ bool continues_profiling(const Model& model, const KnownTraces& known) {
   const std::size_t last = model.provenance.last_trace;
   if (traces.size() <= last + 1) return false;
   std::vector<std::byte> buffer(traces.trace_bytes());
-  return fingerprint(known.texts().row(last), traces.read(last, 1, buffer)) == model.provenance.fingerprints.back();
+  return fingerprint(known.text(last), traces.read(last, 1, buffer)) == model.provenance.fingerprints.back();
 }
 
-bool has_any_of(std::vector<std::uint64_t> fingerprints, const ByteRows& texts, TraceStream& traces) {
+bool has_any_of(std::vector<std::uint64_t> fingerprints, const KnownTraces& known, TraceStream& traces) {
   std::ranges::sort(fingerprints);
   bool found = false;
   traces.in_order([&](const Window& window) {
     for (std::size_t row = 0; row < window.rows.count && !found; ++row) {
       found = std::ranges::binary_search(fingerprints,
-                                         fingerprint(texts.row(window.positions[row]), window.rows.slice(row, 1)));
+                                         fingerprint(known.text(window.positions[row]), window.rows.slice(row, 1)));
     }
   });
   return found;

@@ -1,6 +1,6 @@
 #include "sidelight/workflow/inspect.hpp"
 
-#include "sidelight/leakage/aes.hpp"
+#include "sidelight/workflow/portfolio/windows.hpp"
 
 namespace sidelight {
 namespace {
@@ -8,16 +8,19 @@ namespace {
 std::string describe_key(const TraceSet& traces) {
   const auto field = traces.fields().find("key");
   if (field == traces.fields().end() || !aes::is_key_length(field->second.table->shape().width)) return {};
-  const ByteRows keys = traces.read_bytes("key");
-  return keys.varies() ? "varies" : aes::to_hex(keys.row(0));
+  const ByteRows first = traces.slice(0, 1).read_bytes("key");
+  bool fixed = true;
+  each_part_of(traces, "key", {}, [&](std::size_t, const ByteRows& keys) {
+    return fixed = !keys.varies() && std::ranges::equal(keys.row(0), first.bytes);
+  });
+  return fixed ? aes::to_hex(first.bytes) : "varies";
 }
 
 }  // namespace
 
-FileSummary inspect(const std::filesystem::path& path, const SideFiles& side_files) {
-  const TraceFile file = open_traces(path, side_files);
+FileSummary summarise(const TraceFile& file) {
   const TraceSet& traces = file.traces;
-  FileSummary summary{path.string(), file.format, traces.size(), traces.samples(), traces.type()};
+  FileSummary summary{traces.file(), file.format, traces.size(), traces.samples(), traces.type()};
   for (const auto& [name, field] : traces.fields()) {
     summary.fields.push_back({name, field.table->shape().width, field.table->shape().type});
   }
@@ -26,11 +29,26 @@ FileSummary inspect(const std::filesystem::path& path, const SideFiles& side_fil
   }
   summary.key = describe_key(traces);
   summary.simulation = file.simulation;
+  summary.notes = file.notes;
   if (file.attack_traces) {
     summary.attack_traces = file.attack_traces->size();
     summary.traces += file.attack_traces->size();
     summary.attack_key = describe_key(*file.attack_traces);
   }
+  return summary;
+}
+
+FileSummary inspect(const TraceInput& input, const TestOptions& options, const Runtime& runtime) {
+  ReadOptions reading = input.reading;
+  reading.guess = true;
+  const TraceFile file = open_traces(input.file, reading, runtime);
+  FileSummary summary = summarise(file);
+  summary.file = input.file.string();
+  const TraceSet traces = transformed(
+      fitted_transforms({.transforms = options.transforms}, file.traces, input.key, runtime), file.all_traces());
+  summary.samples = traces.samples();
+  summary.type = traces.type();
+  summary.checkup = check_up(traces, input.key, options.max_traces, runtime);
   return summary;
 }
 

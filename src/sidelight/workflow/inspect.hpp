@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "sidelight/traces/trace_file.hpp"
+#include "sidelight/workflow/checkup.hpp"
 
 namespace sidelight {
 
@@ -31,8 +31,14 @@ struct FileSummary {
   std::string key{};
   std::string attack_key{};
   std::string simulation{};
+  std::vector<std::string> notes{};
+  std::optional<Checkup> checkup{};
 };
 
-FileSummary inspect(const std::filesystem::path& path, const SideFiles& side_files = {});
+// From its headers and keys alone.
+FileSummary summarise(const TraceFile& file);
+
+// With a checkup of the traces, as the transforms leave them.
+FileSummary inspect(const TraceInput& input, const TestOptions& options, const Runtime& runtime);
 
 }  // namespace sidelight

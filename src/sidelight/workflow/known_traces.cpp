@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "sidelight/core/text.hpp"
+#include "sidelight/leakage/custom_leakage.hpp"
+#include "sidelight/leakage/field_values.hpp"
 
 namespace sidelight {
 namespace {
@@ -18,18 +20,13 @@ std::size_t field_width(const TraceSet& traces, const std::string& name) {
   return found == traces.fields().end() ? 0 : found->second.table->shape().width;
 }
 
-bool has_lone_text(const TraceSet& traces) {
-  return field_width(traces, "ciphertext") == 0 && field_width(traces, "plaintext") > 0 &&
-         traces.fields().at("plaintext").either_text;
-}
-
 std::string text_name(Round round) { return round == Round::last ? "ciphertext" : "plaintext"; }
 
-std::string text_field(const TraceSet& traces, Round round) {
+std::string field_for(const TraceSet& traces, Round round) {
   return has_lone_text(traces) ? "plaintext" : text_name(round);
 }
 
-Round round_for(const TraceSet& traces, std::optional<Leakage> leakage) {
+Round round_for(const TraceSet& traces, const std::optional<Leakage>& leakage) {
   if (leakage) return round_of(*leakage);
   // Plaintexts that cannot be used are a fault to report, and not a reason to pass over the first round.
   const bool has_plaintexts = field_width(traces, "plaintext") > 0 || traces.has_as_text("plaintext");
@@ -37,7 +34,7 @@ Round round_for(const TraceSet& traces, std::optional<Leakage> leakage) {
 }
 
 ByteRows read_texts(const TraceSet& traces, Round round) {
-  const std::string name = text_field(traces, round);
+  const std::string name = field_for(traces, round);
   const std::size_t width = field_width(traces, name);
   if (width == 0 && traces.has_as_text(name)) {
     throw Error(traces.file(),
@@ -65,28 +62,53 @@ ByteRows selected(const ByteRows& rows, std::span<const std::uint32_t> indexes) 
   return chosen;
 }
 
-std::vector<TextPair> first_pairs(const TraceSet& traces) {
-  if (field_width(traces, "plaintext") != aes::block_bytes || field_width(traces, "ciphertext") != aes::block_bytes) {
-    return {};
+ByteRows with_extras(const ByteRows& texts, const TraceSet& traces, std::span<const Input> extras) {
+  FieldValues fields(traces, {});
+  ByteRows rows{texts.width + extras.size(), {}};
+  rows.bytes.resize(rows.width * traces.size());
+  for (std::size_t row = 0; row < traces.size(); ++row)
+    std::ranges::copy(texts.row(row), &rows.bytes[row * rows.width]);
+  for (std::size_t extra = 0; extra < extras.size(); ++extra) {
+    const auto [values, stride] = fields.of(extras[extra]);
+    for (std::size_t row = 0; row < traces.size(); ++row)
+      rows.bytes[row * rows.width + texts.width + extra] = values[row * stride];
   }
-  const TraceSet first = traces.slice(0, std::min(traces.size(), pairs_tried));
-  const ByteRows plaintexts = first.read_bytes("plaintext");
-  const ByteRows ciphertexts = first.read_bytes("ciphertext");
-  // A field that was never filled in is the same in every row.
-  if (plaintexts.varies() != ciphertexts.varies()) return {};
-  std::vector<TextPair> pairs(first.size());
-  for (std::size_t i = 0; i < pairs.size(); ++i) {
-    std::ranges::copy(plaintexts.row(i), pairs[i].plaintext.begin());
-    std::ranges::copy(ciphertexts.row(i), pairs[i].ciphertext.begin());
-  }
-  return pairs;
-}
-
-bool fits(std::span<const std::uint8_t> key, const TextPair& pair) {
-  return aes::encrypt(aes::round_keys(key), pair.plaintext) == pair.ciphertext;
+  return rows;
 }
 
 }  // namespace
+
+TextPairs::TextPairs(const TraceSet& traces) {
+  if (field_width(traces, "plaintext") != aes::block_bytes || field_width(traces, "ciphertext") != aes::block_bytes)
+    return;
+  const TraceSet first = traces.slice(0, std::min(traces.size(), pairs_tried));
+  plaintexts_ = first.read_bytes("plaintext");
+  ciphertexts_ = first.read_bytes("ciphertext");
+  // A field that was never filled in is the same in every row.
+  if (plaintexts_.varies() != ciphertexts_.varies()) plaintexts_ = ciphertexts_ = {};
+}
+
+std::optional<bool> TextPairs::fit(const ByteRows& keys) const {
+  if (plaintexts_.empty() || keys.empty()) return std::nullopt;
+  for (std::size_t i = 0; i < plaintexts_.count(); ++i) {
+    if (std::ranges::equal(aes::encrypt(aes::round_keys(keys.row(i)), plaintexts_.row(i)), ciphertexts_.row(i)))
+      return true;
+  }
+  return false;
+}
+
+std::string TextPairs::problem_with(const ByteRows& keys) const {
+  if (fit(keys) != false) return {};
+  return swapped().fit(keys) == true
+             ? "The key turns the ciphertexts into the plaintexts. If the device decrypts, add --decrypt."
+             : "The stated key does not turn the plaintexts into the ciphertexts.";
+}
+
+TextPairs TextPairs::swapped() const {
+  TextPairs other = *this;
+  std::swap(other.plaintexts_, other.ciphertexts_);
+  return other;
+}
 
 ByteRows read_keys(const TraceSet& traces, bool required_usable) {
   const std::size_t width = field_width(traces, "key");
@@ -101,12 +123,13 @@ ByteRows read_keys(const TraceSet& traces, bool required_usable) {
   return keys;
 }
 
-KnownTraces::KnownTraces(TraceSet traces, std::optional<Leakage> leakage, std::span<const std::uint8_t> given_key)
+KnownTraces::KnownTraces(TraceSet traces, const std::optional<Leakage>& leakage,
+                         std::span<const std::uint8_t> given_key)
     : traces_(std::move(traces)),
       round_(round_for(traces_, leakage)),
       given_key_(given_key.begin(), given_key.end()),
       texts_(read_texts(traces_, round_)),
-      pairs_(first_pairs(traces_)),
+      pairs_(traces_),
       texts_assumed_(has_lone_text(traces_)) {
   ByteRows keys = read_keys(traces_, given_key.empty());
   if (!given_key.empty() && keys.count() <= 1) {
@@ -120,9 +143,13 @@ KnownTraces::KnownTraces(TraceSet traces, std::optional<Leakage> leakage, std::s
             "has the same {} for all {} from number {}, so they cannot tell keys apart; capture with random plaintexts",
             text_name(round_), counted(traces_.size(), "trace"), traces_.position(0)));
   }
+  if (leakage && leakage->own()) texts_ = with_extras(texts_, traces_, leakage->own()->extras);
   if (keys.empty()) return;
-  key_contradicted_ = !pairs_.empty();
-  for (std::size_t i = 0; i < pairs_.size(); ++i) key_contradicted_ &= !fits(keys.row(i), pairs_[i]);
+  key_contradicted_ = pairs_.fit(keys) == false;
+  if (key_contradicted_ && pairs_.swapped().fit(keys) == true && !(leakage && leakage->own()))
+    throw Error(traces_.file(),
+                "its key turns the ciphertexts into the plaintexts, so they are swapped; if the device decrypts, add "
+                "--decrypt");
   key_bytes_ = keys.width;
   round_keys_.width = aes::block_bytes;
   for (std::size_t row = 0; row < keys.count(); ++row) {
@@ -132,7 +159,7 @@ KnownTraces::KnownTraces(TraceSet traces, std::optional<Leakage> leakage, std::s
 }
 
 bool KnownTraces::allows(Round round) const {
-  const std::string name = text_field(traces_, round);
+  const std::string name = field_for(traces_, round);
   // A field that was never filled in is the same in every row.
   return round == round_ || (field_width(traces_, name) == aes::block_bytes && traces_.read_bytes(name).varies());
 }
@@ -176,9 +203,10 @@ bool KnownTraces::shares_key(std::size_t byte, std::span<const std::uint8_t> oth
   return std::ranges::find_first_of(common, others) != common.end();
 }
 
-std::optional<bool> KnownTraces::confirms(std::span<const std::uint8_t> cipher_key) const {
-  if (pairs_.empty()) return std::nullopt;
-  return std::ranges::any_of(pairs_, [&](const TextPair& pair) { return fits(cipher_key, pair); });
+KnownTraces KnownTraces::with_traces(TraceSet traces) const {
+  KnownTraces other = *this;
+  other.traces_ = std::move(traces);
+  return other;
 }
 
 std::vector<std::uint8_t> KnownTraces::labels(const Target& target, std::uint8_t offset) const {

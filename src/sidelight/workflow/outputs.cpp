@@ -4,6 +4,7 @@
 
 #include "sidelight/core/atomic_file.hpp"
 #include "sidelight/core/error.hpp"
+#include "sidelight/core/input_file.hpp"
 #include "sidelight/traces/formats/hdf5_reader.hpp"
 #include "sidelight/traces/formats/reading_stream.hpp"
 
@@ -18,6 +19,12 @@ bool may_hold_measurements(const fs::path& path) {
   if (!fs::is_regular_file(path, missing) || fs::is_empty(path)) return false;
   if (const auto capture = capture_header_of(path)) return capture->simulated != 1;
   const std::string extension = lower_case(path.extension().string());
+  // Every table that Sidelight writes has this column.
+  if (std::ranges::count(std::array{".csv", ".tsv", ".txt", ".cwp"}, extension) > 0) {
+    const InputFile file(path);
+    const std::string start = file.read(0, std::min<std::size_t>(file.size(), 4096));
+    return start.substr(0, start.find('\n')).find("simulated") == std::string::npos;
+  }
   return (extension == ".trs" || extension == ".trc" || extension == ".mat" || looks_like_traces(path)) &&
          !is_made_by_sidelight(path);
 }
@@ -50,12 +57,19 @@ void make_folder(const fs::path& folder) {
   if (failure) throw Error(folder.string(), "cannot be made a folder (" + failure.message() + "); choose another name");
 }
 
-fs::path report_path(const fs::path& out, const fs::path& trace_file, std::string_view kind) {
+fs::path report_path(const fs::path& out, const fs::path& trace_file, std::string_view kind,
+                     std::string_view extension) {
   if (out.has_filename() && !fs::is_directory(out)) return out;
   if (!out.empty()) make_folder(out);
-  const std::string stem = trace_file.stem().string();
-  fs::path path = out / fmt::format("{}.{}.html", stem, kind);
-  for (int number = 2; fs::exists(path); ++number) path = out / fmt::format("{}-{}.{}.html", stem, number, kind);
+  // A folder may end in a slash, and a pattern is named after its folder.
+  fs::path named = fs::absolute(trace_file).lexically_normal();
+  while (named.has_relative_path() &&
+         (!named.has_filename() || (named.filename().string().find_first_of("*?") != std::string::npos)))
+    named = named.parent_path();
+  const std::string stem = named.stem().string();
+  fs::path path = out / fmt::format("{}.{}.{}", stem, kind, extension);
+  for (int number = 2; fs::exists(path); ++number)
+    path = out / fmt::format("{}-{}.{}.{}", stem, number, kind, extension);
   return path;
 }
 

@@ -13,6 +13,6 @@ void make_folder(const std::filesystem::path& folder);
 
 // Where a report goes. If `out` is empty or a folder, that is a name after the trace file which no file has yet.
 std::filesystem::path report_path(const std::filesystem::path& out, const std::filesystem::path& trace_file,
-                                  std::string_view kind = "report");
+                                  std::string_view kind = "report", std::string_view extension = "html");
 
 }  // namespace sidelight

@@ -20,7 +20,7 @@ std::vector<std::uint8_t> fixed_text(const KnownTraces& known) {
   std::map<std::vector<std::uint8_t>, std::size_t> counts;
   Random random(0, Stream::shuffle);
   for (std::size_t i = 0; i < looks; ++i) {
-    const auto text = known.texts().row(random.below(known.traces().size()));
+    const auto text = known.text(random.below(known.traces().size()));
     ++counts[{text.begin(), text.end()}];
   }
   const auto& [text, count] = *std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; });
@@ -37,7 +37,7 @@ Screened screen(const KnownTraces& known, bool profiling, const Runtime& runtime
     if (faults[i] != Fault::none) {
       if (left_out.flat + left_out.wild == 0) left_out.first_faulty = traces.position(i);
       ++(faults[i] == Fault::flat ? left_out.flat : left_out.wild);
-    } else if (std::ranges::equal(known.texts().row(i), fixed)) {
+    } else if (std::ranges::equal(known.text(i), fixed)) {
       ++left_out.fixed_text;
     } else {
       kept.push_back(i);

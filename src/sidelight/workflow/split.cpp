@@ -75,8 +75,8 @@ void check_key_applies(const TraceInput& input, std::initializer_list<const Know
   throw Error(input.file.string(), "has a key of its own for each trace, so one key cannot be right; leave out --key");
 }
 
-Split split_traces(const TraceInput& input, std::optional<Leakage> leakage) {
-  const TraceFile file = open_traces(input.file, input.side_files);
+Split split_traces(const TraceInput& input, const std::optional<Leakage>& leakage, const Runtime& runtime) {
+  const TraceFile file = open_traces(input.file, input.reading, runtime);
   std::optional<std::size_t> attack_traces = input.attack_traces;
   if (!attack_traces && !file.attack_traces)
     attack_traces = std::min(file.traces.size() / 5, most_default_attack_traces);
@@ -87,7 +87,8 @@ Split split_traces(const TraceInput& input, std::optional<Leakage> leakage) {
   const std::vector<std::uint8_t> no_key;
   Split split{{std::move(profiling), leakage, use.profiling ? input.key : no_key},
               {std::move(attack), leakage, use.attack ? input.key : no_key},
-              file.simulation};
+              file.simulation,
+              file.notes};
   // Groups may hold different texts.
   const Round round = split.attack.allows(split.profiling.round()) ? split.profiling.round() : split.attack.round();
   split.profiling = split.profiling.in_round(round);

@@ -17,9 +17,10 @@ struct Split {
   KnownTraces attack;
   // How the traces were simulated; empty for measured ones.
   std::string simulation;
+  std::vector<std::string> notes{};
 };
 
 // Unless the file or the user splits it, the last fifth, and at most 50,000 traces, is attacked.
-Split split_traces(const TraceInput& input, std::optional<Leakage> leakage);
+Split split_traces(const TraceInput& input, const std::optional<Leakage>& leakage, const Runtime& runtime);
 
 }  // namespace sidelight

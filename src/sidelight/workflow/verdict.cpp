@@ -28,6 +28,8 @@ struct Claim {
 
 // Only the search holds a model of bits to a weight for each; a lone network learns all 256 values freely.
 bool has_identity_labels(const Model& model) {
+  // A mask is no function of the text, and so neither is a share.
+  if (model.predictors.front().shares() > 1) return false;
   return is_identity(model.leakage()) || (model.leakage() == Leakage::sbox_bits && !model.provenance.effort);
 }
 
@@ -150,10 +152,10 @@ double weakest_leak(const Evaluation& evaluation) {
 Outcome decide(Evaluation& evaluation, const ControlRunner& run_control) {
   const AttackSet& set = evaluation.attack_set;
   if (set.used_in_profiling) return Outcome::used_in_profiling;
-  if (!set.key_known) return evaluation.key_confirmed.value_or(false) ? Outcome::key_recovered : Outcome::key_unknown;
+  if (!set.key_known) return evaluation.guess.confirmed.value_or(false) ? Outcome::key_recovered : Outcome::key_unknown;
   if (std::ranges::none_of(evaluation.bytes, &ByteResult::exercised)) return Outcome::constant_text;
   const bool leaks = finds_leakage(evaluation, run_control);
-  if (set.key_contradicted && evaluation.key_confirmed.value_or(false)) return Outcome::key_recovered;
+  if (set.key_contradicted && evaluation.guess.confirmed.value_or(false)) return Outcome::key_recovered;
   if (leaks) return Outcome::leakage;
   if (has_identity_labels(evaluation.model) && std::ranges::any_of(evaluation.bytes, &ByteResult::shares_key)) {
     return Outcome::identity_with_one_key;

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "sidelight/core/text.hpp"
+#include "sidelight/leakage/custom_leakage.hpp"
 #include "sidelight/workflow/portfolio/academy.hpp"
 
 namespace sidelight {
@@ -69,13 +70,13 @@ std::string what_is_revealed(const Evaluation& evaluation) {
 
 std::string what_was_tried(const Model& model) {
   const Provenance& from = model.provenance;
-  const std::string models = from.leakages.empty() ? "the " + leakage_names.of(model.leakage()) + " model"
+  const std::string models = from.leakages.empty() ? "the " + model.leakage().name() + " model"
                                                    : counted(from.leakages.size(), "leakage model");
   if (!from.effort)
     return fmt::format(
         "One network was tried, under the {} model; without --network, or with more traces, a search may find what it "
         "missed.",
-        leakage_names.of(model.leakage()));
+        model.leakage().name());
   const std::vector<Trial>& tried = model.predictors.front().candidates;
   const bool networks =
       std::ranges::any_of(tried, [](const Trial& trial) { return !is_template(recipe_names.parse(trial.name)); });
@@ -91,15 +92,32 @@ std::string what_would_show(const Evaluation& evaluation) {
       "With this many traces, {} would nine times in ten have found a first-order leak with a correlation of {:.2g} "
       "between one sample and the {} label (a signal-to-noise ratio of {:.2g}).",
       evaluation.model.provenance.effort ? "the search" : "the default search, though perhaps not this network,",
-      correlation, leakage_names.of(evaluation.model.leakage()),
-      correlation * correlation / (1 - correlation * correlation));
+      correlation, evaluation.model.leakage().name(), correlation * correlation / (1 - correlation * correlation));
 }
 
 void add_notes_on_search(const Evaluation& evaluation, Outcome outcome, std::vector<std::string>& notes) {
   const Model& model = evaluation.model;
   if (!model.provenance.leakages.empty() && outcome != Outcome::nothing && model.leakage() != Leakage::sbox_hw) {
-    notes.push_back(fmt::format("The profiling traces fit the {} model best.", leakage_names.of(model.leakage())));
+    notes.push_back(fmt::format("The profiling traces fit the {} model best.", model.leakage().name()));
   }
+  if (model.provenance.found_windows) {
+    notes.push_back(
+        fmt::format("The search {}kept the {} of {} in which the SNR shows a leak; --window chooses others.",
+                    model.transforms.front().alignment ? "aligned the traces, and " : "",
+                    counted(model.samples(), "sample"), with_commas(model.recorded_samples())));
+  }
+  if (std::string note = note_on(model.transforms); !note.empty()) notes.push_back(std::move(note));
+  if (const std::size_t shares = model.predictors.front().shares(); shares > 1)
+    notes.push_back(
+        fmt::format("The {} shares were profiled apart, with the masks known. The attack combines them, and is not "
+                    "given the masks.",
+                    shares));
+  if (const CustomLeakage* own = model.leakage().own();
+      own != nullptr &&
+      std::ranges::any_of(own->extras, [](const Input& input) { return !is_cipher_field(input.field); }))
+    notes.emplace_back(
+        "The attack read the target's other fields too. If those are masks, which an attacker would not know, use "
+        "--mask.");
   if (model.aligned) {
     notes.push_back(fmt::format("The traces are misaligned, and were aligned {} first.",
                                 model.aligned->alignment.elastic ? "piece by piece" : "by whole shifts"));
@@ -120,7 +138,7 @@ void add_notes_on_search(const Evaluation& evaluation, Outcome outcome, std::vec
 void add_caveats(const Evaluation& evaluation, std::vector<std::string>& notes) {
   const Model& model = evaluation.model;
   notes.push_back("This does not show that the device is safe. " + what_was_tried(model));
-  notes.push_back(what_would_show(evaluation));
+  if (model.predictors.front().shares() == 1) notes.push_back(what_would_show(evaluation));
   if (model.provenance.training_traces < model.samples()) {
     notes.push_back(fmt::format("{} are few for {}; profile on more, or cut them to the window of one round.",
                                 counted(model.provenance.training_traces, "training trace"),
@@ -183,6 +201,7 @@ void add_notes_on_key(const Evaluation& evaluation, Outcome outcome, std::vector
 
 void add_notes_on_traces(const Evaluation& evaluation, std::vector<std::string>& notes) {
   const AttackSet& set = evaluation.attack_set;
+  notes.insert(notes.end(), set.notes.begin(), set.notes.end());
   for (const auto& [part, left_out] :
        {std::pair{"Profiling", evaluation.model.provenance.left_out}, std::pair{"Attack", set.left_out}}) {
     if (const std::string reasons = left_out.describe(); !reasons.empty()) {
@@ -217,7 +236,7 @@ std::string verdict_sentence(const Evaluation& evaluation, Outcome outcome) {
     case Outcome::nothing: return "No leakage found with " + traces + " by these methods.";
     case Outcome::key_unknown:
       return inconclusive +
-             (evaluation.key_confirmed
+             (evaluation.guess.confirmed
                   ? "the best guess does not turn the plaintexts into the ciphertexts, so some byte of it is wrong."
                   : "the key is unknown, and there is no way to check the best guess.");
     case Outcome::used_in_profiling:

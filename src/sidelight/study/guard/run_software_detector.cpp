@@ -53,7 +53,7 @@ std::vector<std::uint8_t> alarms_of(const GuardJob& job, const LabelledTraces& d
 
 // It names no class, so a class's figure is the share that raised an alarm, or for benign queries did not.
 Json run_software_detector(const GuardJob& job, const std::filesystem::path& traces, const Runtime& runtime) {
-  const LabelledTraces data({traces}, Purpose::test);
+  const LabelledTraces data({traces}, Purpose::test, runtime);
   const std::vector<std::uint8_t> alarms = alarms_of(job, data, runtime);
   std::map<std::string, std::vector<double>> outcomes;
   std::size_t tested = 0;

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
+#include <utility>
 
 #include "sidelight/core/parallel.hpp"
-#include "sidelight/core/scratch_file.hpp"
+#include "sidelight/core/pool.hpp"
+#include "sidelight/numeric/conversion.hpp"
 #include "sidelight/traces/alignment/costs.hpp"
+#include "sidelight/traces/derived_tables.hpp"
 #include "sidelight/traces/each_trace.hpp"
 
 namespace sidelight {
@@ -21,25 +23,31 @@ constexpr float jump_cost = 32;
 constexpr float step_cost = 8;
 constexpr float overhang_cost = 1.5F;
 
-template <typename T>
-T stored_as(double value) {
-  if constexpr (std::is_integral_v<T>) {
-    // The largest 64-bit numbers are not doubles.
-    return static_cast<T>(std::llround(std::clamp<double>(
-        value, std::numeric_limits<T>::lowest(), std::min(static_cast<double>(std::numeric_limits<T>::max()), 9e18))));
-  } else {
-    return hwy::ConvertScalarTo<T>(value);
-  }
+void running_energy(std::span<const float> values, std::vector<double>& energy) {
+  energy.resize(values.size() + 1);
+  for (std::size_t i = 0; i < values.size(); ++i) energy[i + 1] = energy[i] + values[i] * values[i];
 }
 
-template <typename T>
-void move_samples(const Alignment& alignment, std::span<const int> shifts, float level, std::span<const T> trace,
-                  T* out) {
-  for (std::size_t at = 0; at < trace.size(); ++at) {
-    const std::size_t from = at + shifts[at / piece];
-    out[at] = from < trace.size()
-                  ? trace[from]
-                  : stored_as<T>((alignment.reference[at] + level) / alignment.scale + alignment.offset);
+void move_samples(const Alignment& alignment, std::span<const int> shifts, float level, const Rows& trace,
+                  std::byte* out) {
+  const std::ptrdiff_t samples = trace.width;
+  const std::size_t size = size_of(trace.type);
+  const std::ptrdiff_t step = alignment.elastic ? piece : samples;
+  std::vector<double> missing;
+  const auto fill = [&](std::ptrdiff_t begin, std::ptrdiff_t end) {
+    missing.clear();
+    for (std::ptrdiff_t at = begin; at < end; ++at)
+      missing.push_back((alignment.reference[at] + level) / alignment.scale + alignment.offset);
+    if (end > begin) from_doubles(missing, trace.type, out + begin * size);
+  };
+  for (std::ptrdiff_t begin = 0; begin < samples; begin += step) {
+    const std::ptrdiff_t shift = shifts[begin / piece];
+    const std::ptrdiff_t end = std::min(begin + step, samples);
+    const std::ptrdiff_t first = std::clamp(-shift, begin, end);
+    const std::ptrdiff_t last = std::clamp(samples - shift, first, end);
+    fill(begin, first);
+    if (last > first) std::copy_n(trace.data + (first + shift) * size, (last - first) * size, out + first * size);
+    fill(last, end);
   }
 }
 
@@ -50,13 +58,14 @@ Aligner::Aligner(const Alignment& alignment)
       samples_(std::ssize(alignment.reference)),
       reach_(static_cast<int>(alignment.reach)),
       band_(2 * reach_ + 1),
-      shifts_(divide_up(samples_, piece)),
-      shares_(band_) {
-  for (int first = 0; first < samples_; first += piece) {
-    const auto [low, high] = places_within(first);
-    for (int place = low; place < high; ++place) shares_[place] += std::min(piece, samples_ - first);
-  }
-  for (float& share : shares_) share = 1 / share;
+      shifts_(divide_up(samples_, piece)) {
+  if (alignment.elastic) return;
+  const Columns compared = alignment.compared();
+  std::vector<float> reference(samples_);
+  std::copy_n(&alignment.reference[compared.first], compared.count, &reference[compared.first]);
+  running_energy(reference, reference_energy_);
+  matched_ = fourier_.emplace(samples_ + reach_).forward(reference);
+  for (std::complex<float>& value : matched_) value = std::conj(value) / static_cast<float>(fourier_->length());
 }
 
 std::pair<int, int> Aligner::places_within(int first_sample) const {
@@ -82,10 +91,29 @@ const std::vector<int>& Aligner::shifts_of(const float* trace) {
   return shifts_;
 }
 
+// The mean squared distance at each shift, over the samples that both have.
+void Aligner::measure_shifts(const float* trace) {
+  const std::span own(trace, samples_);
+  running_energy(own, trace_energy_);
+  Fourier& fourier = fourier_.value();
+  const std::span<const float> products = fourier.inverse_of_product(fourier.forward(own), matched_);
+  const Columns compared = alignment_.compared();
+  costs_.assign(band_, HUGE_VALF);
+  for (int shift = -reach_; shift <= reach_; ++shift) {
+    const int first = std::max<int>(compared.first, -shift);
+    const int end = std::min<int>(compared.end(), samples_ - shift);
+    if (std::cmp_less(2 * (end - first), compared.count)) continue;
+    const double squares =
+        trace_energy_[end + shift] - trace_energy_[first + shift] + reference_energy_[end] - reference_energy_[first];
+    costs_[shift + reach_] =
+        std::max(squares - 2 * products[shift < 0 ? products.size() + shift : shift], 1e-6 * squares) / (end - first);
+  }
+  // A trace that fits as well where it is stays there.
+  costs_[reach_] *= 1 - 1e-5F;
+}
+
 int Aligner::whole_shift(const float* trace) {
-  costs_.assign(band_, 0);
-  for (int first = 0; first < samples_; first += piece) add_piece(trace, first, costs_.data());
-  std::ranges::transform(costs_, shares_, costs_.begin(), std::multiplies());
+  measure_shifts(trace);
   const int best = std::ranges::min_element(costs_) - costs_.begin();
   rivals_.clear();
   for (int place = 1; place + 1 < band_; ++place) {
@@ -156,29 +184,30 @@ void Aligner::find_path(const float* trace) {
   }
 }
 
+TablePointer aligned_table(const Alignment& alignment, const TraceSet& traces) {
+  struct Shared {
+    Alignment alignment;
+    Standardisation units;
+    Pool<Aligner> aligners{};
+  };
+  const auto read = [traces, shared = std::make_shared<Shared>(alignment, alignment.units())](
+                        std::size_t first, std::size_t count, std::span<std::byte> into) {
+    const auto aligner = shared->aligners.borrow(shared->alignment);
+    const Rows rows = traces.read(first, count, into);
+    std::vector<float> trace(rows.width);
+    std::vector<std::byte> moved(rows.row_bytes());
+    for (std::uint32_t row = 0; row < count; ++row) {
+      shared->units.apply(rows, {&row, 1}, false, trace.data());
+      const std::vector<int>& shifts = aligner->shifts_of(trace.data());
+      move_samples(shared->alignment, shifts, aligner->level(), rows.slice(row, 1), moved.data());
+      std::ranges::copy(moved, &into[row * moved.size()]);
+    }
+  };
+  return computed_table({traces.size(), traces.samples(), traces.type()}, true, read);
+}
+
 TraceSet align(const Alignment& alignment, const TraceSet& traces, const Runtime& runtime) {
-  const TableShape shape{traces.size(), traces.samples(), traces.type()};
-  const Standardisation units = alignment.units();
-  ScratchFile file(traces.file(), shape.rows * shape.row_bytes());
-  std::vector<Aligner> aligners(runtime.threads, Aligner(alignment));
-  std::vector<std::byte> moved;
-  TraceStream(traces, std::size_t{8} << 20U, runtime).in_order([&](const Window& window) {
-    runtime.progress("Aligning", window.positions.front(), traces.size());
-    moved.resize(window.rows.count * shape.row_bytes());
-    parallel_shares(runtime.threads, window.rows.count, [&](Share share) {
-      std::vector<float> trace(shape.width);
-      for (std::uint32_t row = share.first; row < share.last; ++row) {
-        units.apply(window.rows, {&row, 1}, false, trace.data());
-        const std::vector<int>& shifts = aligners[share.index].shifts_of(trace.data());
-        window.rows.slice(row, 1).visit([&]<typename T>(std::span<const T> stored) {
-          move_samples(alignment, shifts, aligners[share.index].level(), stored,
-                       reinterpret_cast<T*>(&moved[row * shape.row_bytes()]));
-        });
-      }
-    });
-    file.append(moved);
-  });
-  return stored_traces(traces.file(), file, shape);
+  return plain_copy({traces.file(), aligned_table(alignment, traces)}, runtime, "Aligning");
 }
 
 }  // namespace sidelight

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "sidelight/numeric/fourier.hpp"
 #include "sidelight/numeric/matrix.hpp"
 #include "sidelight/traces/standardisation.hpp"
 
@@ -22,15 +23,28 @@ struct Alignment {
   std::vector<float> reference{};
   // The variance of aligned traces about the reference.
   float noise = 1;
-  // For whole shifts only: the log-probability of each, from −reach on.
+  // For whole shifts only: the log-probability of each, from −reach on. Empty if the best fit decides alone.
   std::vector<float> log_prior{};
   // A mean trace that shows little but the clock fits equally well a cycle further on. Such shifts are told apart by
   // where the traces vary: the squared products of these rows with the residual add to a shift's log-likelihood.
   Matrix patterns{};
 
+  // For whole shifts only: the part of the reference that is compared, if not all of it.
+  std::optional<Columns> window{};
+
+  Columns compared() const { return window.value_or(Columns{0, reference.size()}); }
   Standardisation units() const {
     return {std::vector(reference.size(), offset), std::vector(reference.size(), scale)};
   }
+};
+
+// What an alignment did to some of the traces that it was fitted on.
+struct AlignmentEffect {
+  // The share of their variance that is left after it.
+  double variance_left = 1;
+  // The shifts of their first samples.
+  int earliest = 0;
+  int latest = 0;
 };
 
 // Finds shifts for one trace after another, on one thread.
@@ -49,6 +63,7 @@ class Aligner {
   // The places, counting from −reach, of the shifts that keep a piece inside the trace.
   std::pair<int, int> places_within(int first_sample) const;
   void add_piece(const float* trace, int first_sample, float* costs) const;
+  void measure_shifts(const float* trace);
   int whole_shift(const float* trace);
   int likeliest_rival(const float* trace, int best) const;
   void find_path(const float* trace);
@@ -62,11 +77,16 @@ class Aligner {
   std::vector<int> shifts_;
   std::vector<int> rivals_;
   std::vector<float> costs_;
-  // For each whole shift: one over the number of samples that are compared.
-  std::vector<float> shares_;
+  // For whole shifts: the spectrum that correlates with the reference, and running sums of squares.
+  std::optional<Fourier> fourier_;
+  Spectrum matched_;
+  std::vector<double> reference_energy_;
+  std::vector<double> trace_energy_;
 };
 
-// The traces aligned, in their own number type, in a temporary file. The reference stands in for what was not recorded.
+// The traces aligned, in their own number type. The reference stands in for what was not recorded.
+TablePointer aligned_table(const Alignment& alignment, const TraceSet& traces);
+// The same in a temporary file.
 TraceSet align(const Alignment& alignment, const TraceSet& traces, const Runtime& runtime);
 
 }  // namespace sidelight

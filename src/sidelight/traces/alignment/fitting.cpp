@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
+#include <utility>
 
 #include "sidelight/core/parallel.hpp"
+#include "sidelight/traces/each_trace.hpp"
 #include "sidelight/traces/standard_rows.hpp"
 
 namespace sidelight {
@@ -25,6 +28,39 @@ struct Round {
   double ambiguous_share;
   // Of the same traces as they were.
   double variance_left = 1;
+  // Those traces less their mean, and for each sample how many aligned ones cover it.
+  Matrix unaligned{};
+  Eigen::ArrayXf cover{};
+
+  // In nats for each trace, under normal noise with a variance for each sample. A loud stretch counts no more than a
+  // quiet one.
+  double gain() const {
+    const Eigen::ArrayXf before = unaligned.array().square().colwise().sum() / (unaligned.rows() - 1);
+    const Eigen::ArrayXf after = residuals.array().square().colwise().sum().transpose() / (cover - 1).max(1);
+    return (cover >= 8).select(cover * ((before + 1e-4F) / (after + 1e-4F)).log(), 0).sum() / 2 / residuals.rows();
+  }
+
+  // A hum with a phase of its own can draw the shifts to itself. That quiets a few frequencies, and makes all the
+  // others louder.
+  bool follows_hum() const {
+    const auto [least, most] = std::ranges::minmax(first_shifts);
+    const Eigen::Index first = std::max(-least, 0);
+    const Eigen::Index length = residuals.cols() - first - std::max(most, 0);
+    if (std::cmp_less(length, fewest_samples)) return false;
+    Fourier fourier(length);
+    const Eigen::ArrayXf taper = Eigen::ArrayXf::LinSpaced(length, 0, std::numbers::pi).sin().square();
+    const auto loudness = [&](const Matrix& rows) {
+      Eigen::ArrayXf power = Eigen::ArrayXf::Constant(fourier.length() / 2, 1e-6);
+      for (Eigen::Index row = 0; row < std::min<Eigen::Index>(rows.rows(), 100); ++row) {
+        const Eigen::ArrayXf tapered = rows.row(row).segment(first, length).transpose().array() * taper;
+        power += Eigen::ArrayXcf::Map(fourier.forward({tapered.data(), static_cast<std::size_t>(length)}).data(),
+                                      power.size())
+                     .abs2();
+      }
+      return power.log().mean();
+    };
+    return loudness(residuals) > loudness(unaligned);
+  }
 };
 
 class Fitter {
@@ -38,7 +74,7 @@ class Fitter {
     for (const double scale : standardisation.scale()) variance += scale > 0 ? 1 / (scale * scale) / samples : 0;
     start_ = {.reach = std::min(samples / 4, longest_reach),
               .offset = Eigen::VectorXd::Map(standardisation.mean().data(), samples).mean(),
-              .scale = 1 / std::sqrt(variance),
+              .scale = variance > 0 ? 1 / std::sqrt(variance) : 1,
               .reference = std::vector<float>(samples)};
     // The mean of misaligned traces is blurred, so the first reference is the trace most like it.
     const Matrix some = next_batch(traces_for_mean_);
@@ -48,35 +84,113 @@ class Fitter {
   }
 
   std::optional<FittedAlignment> fit() {
-    const double samples = traces_.samples();
     if (start_.noise == 0) return std::nullopt;
     Alignment whole = start_;
-    improve(whole, traces_for_mean_);
-    // Until the shifts are known, small ones are preferred: by 5 nats for each 28th of the trace.
-    for (std::size_t place = 0; place <= 2 * whole.reach; ++place)
-      whole.log_prior.push_back(-140 * std::abs(1.0 * place - whole.reach) / samples);
-    improve(whole, traces_for_mean_);
-    const Round last = improve(whole, traces_for_mean_);
-    const auto [least, most] = std::ranges::minmax(last.first_shifts);
-    // Noise too looks a little more alike once it is aligned, and more so in short traces.
-    const bool whole_helps = least != most && last.variance_left < 0.95 - 12 / samples;
-
-    Alignment elastic = start_;
-    elastic.elastic = true;
-    elastic.noise = whole.noise / 2;
-    for (int round = 0; round < 5 && samples >= fewest_for_elastic; ++round) {
-      const double left = improve(elastic, traces_for_mean_).variance_left;
-      if (round > 0 && left > 0.7 * std::min(last.variance_left, 1.0)) break;
-      if (round == 4) return FittedAlignment{elastic, left};
+    const Round last = find_shifts(whole);
+    Alignment elastic = elastic_from(whole);
+    for (int round = 0; round < 5 && traces_.samples() >= fewest_for_elastic; ++round) {
+      const Round own = improve(elastic, traces_for_mean_);
+      if (round > 0 && own.variance_left > 0.7 * std::min(last.variance_left, 1.0)) break;
+      if (round == 4) return fitted(elastic, own);
     }
-    if (!whole_helps) return std::nullopt;
-    for (int round = 0; round < 8 && last.ambiguous_share > 0.2; ++round)
-      learn_patterns(whole, improve(whole, traces_for_patterns));
-    if (whole.patterns.size() == 0) improve(whole, 5 * traces_for_mean_);
-    return FittedAlignment{whole, last.variance_left};
+    if (!helps(last)) return std::nullopt;
+    refine(whole, last);
+    return fitted(whole, last);
+  }
+
+  FittedAlignment fit(const AlignmentRequest& request) {
+    const std::size_t samples = traces_.samples();
+    Alignment alignment = start_;
+    if (start_.noise == 0 || samples < fewest_samples) return unmoved();
+    if (request.window) {
+      const Matrix first = centred(traces_.slice(0, 1));
+      alignment.reference.assign(first.data(), first.data() + first.size());
+      alignment.window = request.window;
+      alignment.reach = std::min(request.reach.value_or(samples / 3), samples - 1);
+      keeps_place_ = true;
+      improve(alignment, traces_for_mean_);
+      return fitted(alignment, improve(alignment, traces_for_mean_));
+    }
+    start_.reach = alignment.reach =
+        std::min(request.reach.value_or(request.elastic ? start_.reach : samples / 3), samples / 2);
+    Round last = find_shifts(alignment);
+    if (request.elastic) {
+      alignment = elastic_from(alignment);
+      for (int round = 0; round < 5; ++round) last = improve(alignment, traces_for_mean_);
+      return fitted(alignment, last);
+    }
+    const bool whole_helps = helps(last) && !last.follows_hum();
+    if (auto narrowed = best_window(whole_helps ? &last : nullptr)) return *narrowed;
+    if (!whole_helps) return unmoved();
+    refine(alignment, last);
+    return fitted(alignment, last);
   }
 
  private:
+  static FittedAlignment fitted(const Alignment& alignment, const Round& round) {
+    const auto [least, most] = std::ranges::minmax(round.first_shifts);
+    return {alignment, {round.variance_left, least, most}};
+  }
+
+  FittedAlignment unmoved() const { return {{.reference = std::vector<float>(traces_.samples())}}; }
+
+  Round find_shifts(Alignment& whole) {
+    improve(whole, traces_for_mean_);
+    // Until the shifts are known, small ones are preferred: by 5 nats for each 28th of the trace.
+    for (std::size_t place = 0; place <= 2 * whole.reach; ++place)
+      whole.log_prior.push_back(-140 * std::abs(1.0 * place - whole.reach) / traces_.samples());
+    improve(whole, traces_for_mean_);
+    return improve(whole, traces_for_mean_);
+  }
+
+  // Noise too looks a little more alike once it is aligned, and more so in short traces.
+  bool helps(const Round& round) const {
+    const auto [least, most] = std::ranges::minmax(round.first_shifts);
+    return least != most && round.variance_left < 0.95 - 12.0 / traces_.samples();
+  }
+
+  Alignment elastic_from(const Alignment& whole) const {
+    Alignment elastic = start_;
+    elastic.elastic = true;
+    elastic.noise = whole.noise / 2;
+    return elastic;
+  }
+
+  void refine(Alignment& whole, const Round& last) {
+    for (int round = 0; round < 8 && last.ambiguous_share > 0.2; ++round)
+      learn_patterns(whole, improve(whole, traces_for_patterns));
+    if (whole.patterns.size() == 0) improve(whole, 5 * traces_for_mean_);
+  }
+
+  // Parts that are loud and random mislead a comparison of whole traces. So each eighth is tried alone as the
+  // reference, and the best is kept if it clearly beats the whole.
+  std::optional<FittedAlignment> best_window(const Round* whole) {
+    const std::size_t length = traces_.samples() / 8;
+    if (length < 2 * fewest_samples || traces_.size() < 16 || (whole != nullptr && whole->variance_left < 0.25))
+      return std::nullopt;
+    keeps_place_ = true;
+    const Matrix batch = next_batch(32);
+    Alignment best;
+    double most = -HUGE_VAL;
+    for (std::size_t first = 0; first + length <= traces_.samples(); first += length / 2) {
+      Alignment own = start_;
+      own.window = {first, length};
+      if (const double gain = improve(own, batch).gain(); gain > most)
+        std::tie(most, best) = std::pair(gain, std::move(own));
+    }
+    improve(best, traces_for_mean_);
+    const Round last = improve(best, traces_for_mean_);
+    keeps_place_ = false;
+    // The best of a thousand shifts gains some nats from noise alone.
+    const bool clear = last.gain() > (whole != nullptr ? std::max(whole->gain(), 0.0) : 0) + 0.05 * length + 15;
+    return clear && !last.follows_hum() ? std::optional(fitted(best, last)) : std::nullopt;
+  }
+
+  Matrix centred(const TraceSet& some) const {
+    const Matrix batch = standard_rows(some, start_.units(), runtime_);
+    return batch.colwise() - batch.rowwise().mean().eval();
+  }
+
   // Each round takes other traces if it can, since a trace fits best wherever it lay when the reference was made.
   Matrix next_batch(std::size_t wanted) {
     const std::size_t count =
@@ -84,14 +198,13 @@ class Fitter {
     std::vector<std::uint32_t> indexes(count);
     for (std::size_t i = 0; i < count; ++i)
       indexes[i] = i * traces_.size() / count + rounds_ % (traces_.size() / count);
-    runtime_.progress("Checking the alignment", rounds_++, 20);
-    const Matrix batch = standard_rows(traces_.select(indexes), start_.units(), runtime_);
-    return batch.colwise() - batch.rowwise().mean().eval();
+    runtime_.progress("Checking the alignment", std::min<std::size_t>(rounds_++, 19), 20);
+    return centred(traces_.select(indexes));
   }
 
   // Aligns a batch, and makes its mean the reference.
-  Round improve(Alignment& alignment, std::size_t traces) {
-    const Matrix batch = next_batch(traces);
+  Round improve(Alignment& alignment, std::size_t traces) { return improve(alignment, next_batch(traces)); }
+  Round improve(Alignment& alignment, const Matrix& batch) const {
     std::vector<std::vector<int>> shifts(batch.rows());
     std::atomic<std::size_t> ambiguous = 0;
     parallel_shares(runtime_.threads, shifts.size(), [&](Share share) {
@@ -106,7 +219,7 @@ class Fitter {
     // The reference stays in the middle of the traces, where most of them cover it.
     std::vector<int> sorted = round.first_shifts;
     std::ranges::sort(sorted);
-    const int middle = alignment.elastic ? 0 : sorted[sorted.size() / 2];
+    const int middle = alignment.elastic || keeps_place_ ? 0 : sorted[sorted.size() / 2];
     for (int& shift : round.first_shifts) shift -= middle;
 
     Matrix covered = round.residuals;
@@ -122,8 +235,9 @@ class Fitter {
     round.residuals = (round.residuals.rowwise() - mean).cwiseProduct(covered);
     alignment.reference.assign(mean.begin(), mean.end());
     alignment.noise = std::max(round.residuals.squaredNorm() / covered.sum(), 1e-9F);
-    round.variance_left =
-        alignment.noise / ((batch.rowwise() - batch.colwise().mean().eval()).squaredNorm() / batch.size());
+    round.unaligned = batch.rowwise() - batch.colwise().mean().eval();
+    round.cover = covered.colwise().sum();
+    round.variance_left = alignment.noise / (round.unaligned.squaredNorm() / batch.size());
     return round;
   }
 
@@ -157,6 +271,8 @@ class Fitter {
 
   Alignment start_;
   std::size_t rounds_ = 0;
+  // Whether the reference stays where it is, as it must if a window is placed on it.
+  bool keeps_place_ = false;
 };
 
 }  // namespace
@@ -165,6 +281,11 @@ std::optional<FittedAlignment> fit_alignment(const TraceSet& traces, const Stand
                                              const Runtime& runtime) {
   if (traces.samples() < fewest_samples) return std::nullopt;
   return Fitter(traces, standardisation, runtime).fit();
+}
+
+FittedAlignment fit_alignment(const TraceSet& traces, const AlignmentRequest& request, const Runtime& runtime) {
+  TraceStream some(spread_sample(traces, 100), runtime.memory, runtime);
+  return Fitter(traces, Standardisation::fit(some, runtime), runtime).fit(request);
 }
 
 }  // namespace sidelight

@@ -19,6 +19,7 @@ void write_structure(const AtomicFile& output, const EtsContents& contents) {
   HighFive::File file(output.temporary_path().string(), HighFive::File::Truncate);
   hdf5::write_format(file, trace_set_kind, trace_set_format_version);
   if (!contents.simulation.empty()) hdf5::write_text(file, simulation_attribute, contents.simulation);
+  if (!contents.history.empty()) hdf5::write_text(file, history_attribute, contents.history);
   hdf5::write_sampling(file, contents.sampling);
   file.createGroup("metadata");
   HighFive::DataSetCreateProps properties;

@@ -13,6 +13,8 @@ inline constexpr const char* trace_set_kind = "trace set";
 inline constexpr int trace_set_format_version = 1;
 inline constexpr const char* simulation_attribute = "simulated";
 
+inline constexpr const char* history_attribute = "transforms";
+
 struct EtsContents {
   TableShape traces;
   std::map<std::string, TableShape> fields{};
@@ -21,6 +23,7 @@ struct EtsContents {
   // Fields of text, by their length in bytes. Each row is written as so many bytes, with zeros after the text.
   std::map<std::string, std::size_t> text_fields{};
   Sampling sampling{};
+  std::string history{};
 
   // Every table, with the traces as "traces".
   std::map<std::string, TableShape> tables() const;

@@ -5,6 +5,7 @@
 
 #include <highfive/highfive.hpp>
 
+#include "sidelight/traces/formats/array_choice.hpp"
 #include "sidelight/traces/formats/ets_layout.hpp"
 #include "sidelight/traces/formats/hdf5_table.hpp"
 
@@ -26,19 +27,19 @@ std::string child_named(const HighFive::Group& group, std::string_view lower_nam
   return {};
 }
 
-std::string traces_name(const std::string& file, const HighFive::Group& group) {
-  if (group.exist("traces") && is_data_set(group, "traces")) return "traces";
-  const std::vector<std::string> names = group.listObjectNames();
-  // The largest, since `samples` may also be a count or a time axis.
-  std::map<std::size_t, std::string> by_size;
-  for (const std::string& name : names) {
-    if (standard_name(name) == "traces" && is_data_set(group, name)) {
-      by_size[group.getDataSet(name).getElementCount()] = name;
-    }
+ArrayChoice traces_in(const std::string& file, const HighFive::Group& group, const ReadOptions& options,
+                      std::string& name) {
+  std::vector<ArrayEntry> arrays;
+  std::vector<std::string> names = group.listObjectNames();
+  // It may be a path into other groups.
+  if (!options.array.empty() && std::ranges::count(names, options.array) == 0) names.push_back(options.array);
+  for (const std::string& own : names) {
+    if (is_data_set(group, own) && lower_case(own) != "metadata")
+      arrays.push_back({own, group.getDataSet(own).getDimensions()});
   }
-  if (!by_size.empty()) return by_size.rbegin()->second;
-  throw Error(file, fmt::format("has no data set named 'traces' in {} (it has: {}); save it in the ETS or ASCAD layout",
-                                group.getPath(), fmt::join(names, ", ")));
+  ArrayChoice choice = choose_traces(file, arrays, options);
+  name = arrays[choice.index].name;
+  return choice;
 }
 
 // An array is one field. Records give a field for each member, and only those of `metadata` go by their bare names.
@@ -57,9 +58,9 @@ void add_fields(TraceSet& set, const HighFive::DataSet& data, const std::string&
   }
 }
 
-void add_fields(TraceSet& set, const HighFive::Group& group) {
+void add_fields(TraceSet& set, const HighFive::Group& group, const std::string& except = {}) {
   for (const std::string& name : group.listObjectNames()) {
-    if (is_data_set(group, name)) add_fields(set, group.getDataSet(name), name);
+    if (name != except && is_data_set(group, name)) add_fields(set, group.getDataSet(name), name);
   }
 }
 
@@ -77,9 +78,12 @@ std::string simulation_of(const HighFive::File& file) {
   return word == "no" || word == "false" || word == "0" ? "" : text;
 }
 
-TraceSet open_group(const std::string& file, const HighFive::Group& group) {
+TraceSet open_group(const std::string& file, const HighFive::Group& group, const ReadOptions& options,
+                    std::vector<std::string>& notes) {
+  std::string name;
+  notes = traces_in(file, group, options, name).notes;
   // A read that ends inside a compressed chunk finds it again in the cache. Plain chunks are quicker read in part.
-  const std::string name = traces_name(file, group);
+
   HighFive::DataSetAccessProps cache;
   cache.add(HighFive::Caching(10'007, hdf5::is_compressed(group.getDataSet(name)) ? 64U << 20U : 0, 1));
   const HighFive::DataSet data = group.getDataSet(name, cache);
@@ -91,7 +95,7 @@ TraceSet open_group(const std::string& file, const HighFive::Group& group) {
   }
   TraceSet set(file, traces);
   hdf5::check_written(file, data);
-  add_fields(set, group);
+  add_fields(set, group, name);
   if (const std::string metadata = child_named(group, "metadata"); !metadata.empty() && !is_data_set(group, metadata)) {
     add_fields(set, group.getGroup(metadata));
   }
@@ -125,7 +129,7 @@ bool is_made_by_sidelight(const std::filesystem::path& path) {
   }
 }
 
-TraceFile open_hdf5(const std::filesystem::path& path) {
+TraceFile open_hdf5(const std::filesystem::path& path, const ReadOptions& options) {
   const std::string name = path.string();
   return hdf5::reading(name, [&]() -> TraceFile {
     const HighFive::File file(name, HighFive::File::ReadOnly);
@@ -134,22 +138,25 @@ TraceFile open_hdf5(const std::filesystem::path& path) {
     }
     hdf5::has_format(file, trace_set_kind, trace_set_format_version);
     const HighFive::Group root = file.getGroup("/");
-    const std::string simulation = simulation_of(file);
     const std::string profiling = child_named(root, "profiling_traces");
     const std::string attack = child_named(root, "attack_traces");
-
-    if (profiling.empty() && attack.empty()) {
-      const bool records = root.exist("metadata") && is_data_set(root, "metadata");
-      return {records ? "ASCAD raw" : "ETS", open_group(name, root), {}, simulation, hdf5::read_sampling(file)};
-    }
-    TraceFile opened{"ASCAD",
-                     open_group(name, root.getGroup(profiling.empty() ? attack : profiling)),
-                     {},
-                     simulation,
-                     hdf5::read_sampling(file)};
-    if (profiling.empty() || attack.empty()) return opened;
-    const TraceSet& attack_traces = opened.attack_traces.emplace(open_group(name, root.getGroup(attack)));
-    if (attack_traces.samples() != opened.traces.samples()) {
+    const bool grouped = options.array.find('/') == std::string::npos && (!profiling.empty() || !attack.empty()) &&
+                         !is_data_set(root, profiling.empty() ? attack : profiling);
+    const bool records = root.exist("metadata") && is_data_set(root, "metadata");
+    std::vector<std::string> notes;
+    TraceFile opened{
+        records ? "ASCAD raw" : "ETS",
+        open_group(name, grouped ? root.getGroup(profiling.empty() ? attack : profiling) : root, options, notes),
+        {},
+        simulation_of(file),
+        hdf5::read_sampling(file),
+        hdf5::read_text(file, history_attribute),
+        notes};
+    if (grouped) opened.format = "ASCAD";
+    if (!grouped || profiling.empty() || attack.empty()) return opened;
+    const TraceSet& attack_traces =
+        opened.attack_traces.emplace(open_group(name, root.getGroup(attack), options, notes));
+    if (attack_traces.samples() != opened.traces.samples() && !options.samples) {
       throw Error(name,
                   fmt::format("its profiling traces have {} samples and its attack traces {}; cut both to one window",
                               opened.traces.samples(), attack_traces.samples()));

@@ -13,6 +13,6 @@ std::string sidelight_kind(const std::filesystem::path& path);
 bool is_made_by_sidelight(const std::filesystem::path& path);
 
 // ETS, and ASCAD with or without its profiling and attack groups.
-TraceFile open_hdf5(const std::filesystem::path& path);
+TraceFile open_hdf5(const std::filesystem::path& path, const ReadOptions& options);
 
 }  // namespace sidelight

@@ -8,6 +8,6 @@ namespace sidelight {
 inline constexpr std::string_view mat_signature = "MATLAB";
 
 // Traces may be rows or, as in AES_RD, columns: the shape of the texts tells which.
-TraceFile open_mat(const std::filesystem::path& path);
+TraceFile open_mat(const std::filesystem::path& path, const ReadOptions& options);
 
 }  // namespace sidelight

@@ -27,17 +27,10 @@ std::string_view value_of(const std::string& file, std::string_view dictionary, 
   return dictionary.substr(value);
 }
 
-// From a description such as '<i2'.
+// From a description such as '<i2', with its quotes.
 std::optional<NumberType> parse_type(std::string_view description) {
   if (description.size() < 5 || description[4] != description[0]) return std::nullopt;
-  const std::size_t bytes = description[3] - '0';
-  switch (description[2]) {
-    case 'i': return number_type("int", bytes);
-    case 'u':
-    case 'b': return number_type("uint", bytes);
-    case 'f': return number_type("float", bytes);
-    default: return std::nullopt;
-  }
+  return numpy_type(description.substr(2, 2));
 }
 
 // From a tuple such as (50, 700), or Python 2's (50L, 700L).
@@ -53,7 +46,6 @@ std::vector<std::size_t> parse_dimensions(const std::string& file, std::string_v
   return dimensions;
 }
 
-// Rows of bytes, or of UTF-32, that are padded with zeros.
 std::vector<std::string> decode(const Table& characters) {
   const TableShape& shape = characters.shape();
   std::vector<std::byte> bytes(shape.rows * shape.row_bytes());
@@ -73,6 +65,18 @@ std::vector<std::string> decode(const Table& characters) {
 }
 
 }  // namespace
+
+std::optional<NumberType> numpy_type(std::string_view code) {
+  if (code.size() != 2) return std::nullopt;
+  const std::size_t bytes = code[1] - '0';
+  switch (code[0]) {
+    case 'i': return number_type("int", bytes);
+    case 'u':
+    case 'b': return number_type("uint", bytes);
+    case 'f': return number_type("float", bytes);
+    default: return std::nullopt;
+  }
+}
 
 NpyHeader parse_npy_header(const std::string& file, std::string_view start) {
   if (!start.starts_with(npy_signature)) throw Error(file, "is not an npy file; save the array with numpy.save");
@@ -97,15 +101,19 @@ NpyHeader parse_npy_header(const std::string& file, std::string_view start) {
           .character_bytes = kind == 'U' ? 4U : 1U};
 }
 
-std::string npy_header_for_bytes(std::span<const std::size_t> dimensions) {
+std::string npy_header(std::span<const std::size_t> dimensions, NumberType type) {
+  const std::size_t size = size_of(type);
+  return npy_header(dimensions, fmt::format("{}{}{}", size == 1 ? '|' : '<', number_type_names.of(type).front(), size));
+}
+
+std::string npy_header(std::span<const std::size_t> dimensions, std::string_view description) {
   constexpr char text_length = 128 - 10;
-  const std::string text =
-      fmt::format("{{'descr': '|u1', 'fortran_order': False, 'shape': ({},)}}", fmt::join(dimensions, ", "));
+  const std::string text = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({},)}}", description,
+                                       fmt::join(dimensions, ", "));
   return std::string(npy_signature) + std::string{1, 0, text_length, 0} + fmt::format("{:{}}\n", text, text_length - 1);
 }
 
-std::shared_ptr<const Table> npy_table(const std::string& file, std::string_view name, NpyHeader header,
-                                       std::size_t file_size, RawTable::Opener open) {
+TablePointer NpySource::table(std::string_view name) const {
   if (!header.type) {
     throw Error(file,
                 "holds pickled objects (as traces of unequal length become), records or text; crop or pad the "
@@ -118,29 +126,33 @@ std::shared_ptr<const Table> npy_table(const std::string& file, std::string_view
           header.dimensions.end()) {
     throw Error(file, "has three or more dimensions in Fortran order; reshape it to one row for each trace");
   }
-  header.layout.stride = shape.row_bytes();
-  header.layout.column_order &= shape.rows > 1 && shape.width > 1;
-  return std::make_shared<RawTable>(std::move(open), shape, header.layout);
+  RawLayout layout = header.layout;
+  layout.stride = shape.row_bytes();
+  layout.column_order &= shape.rows > 1 && shape.width > 1;
+  return std::make_shared<RawTable>(open, shape, layout);
 }
 
-Field npy_field(const std::string& file, std::string_view name, const NpyHeader& header, std::size_t file_size,
-                const RawTable::Opener& open) {
-  if (header.type) return {npy_table(file, name, header, file_size, open), file};
+Field NpySource::field(std::string_view name) const {
+  if (header.type) return {table(name), file};
   if (header.text_length == 0) return {nullptr, file};
-  const auto read_text = [=] {
-    NpyHeader characters = header;
-    characters.type = number_type("uint", header.character_bytes);
-    const TableShape values = array_shape(file, {}, header.dimensions, NumberType::uint8);
-    characters.dimensions = {values.rows * values.width, header.text_length};
-    characters.layout.column_order = false;
-    return decode(*npy_table(file, {}, characters, file_size, open));
+  const auto read_text = [self = *this] {
+    NpySource characters = self;
+    characters.header.type = number_type("uint", self.header.character_bytes);
+    const TableShape values = array_shape(self.file, {}, self.header.dimensions, NumberType::uint8);
+    characters.header.dimensions = {values.rows * values.width, self.header.text_length};
+    characters.header.layout.column_order = false;
+    return decode(*characters.table({}));
   };
   return {nullptr, file, false, read_text};
 }
 
-std::shared_ptr<const Table> open_npy(const std::shared_ptr<const InputFile>& file, std::string_view name) {
-  NpyHeader header = parse_npy_header(file->name(), file->read(0, std::min(file->size(), max_npy_header)));
-  return npy_table(file->name(), name, std::move(header), file->size(), [file] { return file; });
+Field padded_text(TablePointer characters, std::string file) {
+  return {nullptr, std::move(file), false, [characters = std::move(characters)] { return decode(*characters); }};
+}
+
+NpySource npy_source(const std::shared_ptr<const InputFile>& file) {
+  return {file->name(), parse_npy_header(file->name(), file->read(0, std::min(file->size(), max_npy_header))),
+          file->size(), [file] { return file; }};
 }
 
 }  // namespace sidelight

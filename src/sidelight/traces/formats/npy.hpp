@@ -25,20 +25,33 @@ struct NpyHeader {
   std::size_t character_bytes = 1;
 };
 
+// From a code such as "i2".
+std::optional<NumberType> numpy_type(std::string_view code);
+
 // Parses the first bytes of an npy file.
 NpyHeader parse_npy_header(const std::string& file, std::string_view start);
 
-// What comes before the values of an array of bytes, in C order.
-std::string npy_header_for_bytes(std::span<const std::size_t> dimensions);
+// What comes before the values of an array, in C order.
+std::string npy_header(std::span<const std::size_t> dimensions, NumberType type);
+std::string npy_header(std::span<const std::size_t> dimensions, std::string_view description);
 
-// The array as a table with a standard name, checked against the size of its file.
-std::shared_ptr<const Table> npy_table(const std::string& file, std::string_view name, NpyHeader header,
-                                       std::size_t file_size, RawTable::Opener open);
+// A field of text, from rows of bytes or of UTF-32 that are padded with zeros.
+Field padded_text(TablePointer characters, std::string file);
 
-// The array as a field of numbers or of text. One of anything else gives a field with neither.
-Field npy_field(const std::string& file, std::string_view name, const NpyHeader& header, std::size_t file_size,
-                const RawTable::Opener& open);
+// An npy file, which may lie in an archive.
+struct NpySource {
+  // What errors call it.
+  std::string file;
+  NpyHeader header;
+  std::size_t file_size;
+  RawTable::Opener open;
 
-std::shared_ptr<const Table> open_npy(const std::shared_ptr<const InputFile>& file, std::string_view name = "traces");
+  // As a table with a standard name, checked against the size of its file.
+  TablePointer table(std::string_view name) const;
+  // As a field of numbers or of text. One of anything else gives a field with neither.
+  Field field(std::string_view name) const;
+};
+
+NpySource npy_source(const std::shared_ptr<const InputFile>& file);
 
 }  // namespace sidelight

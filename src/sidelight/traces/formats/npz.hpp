@@ -1,10 +1,10 @@
 #pragma once
 
+#include "sidelight/traces/formats/zip_archive.hpp"
 #include "sidelight/traces/trace_file.hpp"
 
 namespace sidelight {
 
-// A zip archive of npy arrays: the traces, and a field in each of the others.
-TraceFile open_npz(const std::filesystem::path& path);
+TraceFile open_npz(const ZipArchive& archive, const ReadOptions& options);
 
 }  // namespace sidelight

@@ -18,7 +18,7 @@ void RawTable::read(std::size_t first, std::size_t count, std::span<std::byte> i
   if (layout_.column_order) {
     read_columns(first, count, into);
   } else if (layout_.stride == shape().row_bytes()) {
-    file().read(layout_.offset + first * layout_.stride, into);
+    file()->read(layout_.offset + first * layout_.stride, into);
   } else {
     read_strided(first, count, into);
   }
@@ -28,10 +28,16 @@ void RawTable::read(std::size_t first, std::size_t count, std::span<std::byte> i
   });
 }
 
-const InputFile& RawTable::file() const {
+void RawTable::read_part(std::size_t first, std::size_t count, Columns columns, std::span<std::byte> into) const {
+  RawLayout narrowed = layout_;
+  narrowed.offset += columns.first * size_of(shape().type) * (layout_.column_order ? shape().rows : 1);
+  RawTable(file(), {shape().rows, columns.count, shape().type}, narrowed).read(first, count, into);
+}
+
+const std::shared_ptr<const InputFile>& RawTable::file() const {
   const std::scoped_lock lock(opening_);
   if (!file_) file_ = open_();
-  return *file_;
+  return file_;
 }
 
 void RawTable::read_strided(std::size_t first, std::size_t count, std::span<std::byte> into) const {
@@ -43,7 +49,7 @@ void RawTable::read_strided(std::size_t first, std::size_t count, std::span<std:
   for (std::size_t done = 0; done < count; done += rows_at_once) {
     const std::size_t rows = std::min(rows_at_once, count - done);
     records.resize((rows - 1) * layout_.stride + row_bytes);
-    file().read(layout_.offset + (first + done) * layout_.stride, records);
+    file()->read(layout_.offset + (first + done) * layout_.stride, records);
     for (std::size_t row = 0; row < rows; ++row) {
       std::memcpy(&into[(done + row) * row_bytes], &records[row * layout_.stride], row_bytes);
     }
@@ -58,8 +64,8 @@ void RawTable::read_columns(std::size_t first, std::size_t count, std::span<std:
     for (std::size_t start = 0; start < shape().width; start += band) {
       const std::size_t width = std::min(band, shape().width - start);
       for (std::size_t i = 0; i < width; ++i) {
-        file().read(layout_.offset + ((start + i) * shape().rows + first) * sizeof(T),
-                    std::as_writable_bytes(std::span(columns).subspan(i * count, count)));
+        file()->read(layout_.offset + ((start + i) * shape().rows + first) * sizeof(T),
+                     std::as_writable_bytes(std::span(columns).subspan(i * count, count)));
       }
       for (std::size_t row = 0; row < count; ++row) {
         for (std::size_t i = 0; i < width; ++i) {

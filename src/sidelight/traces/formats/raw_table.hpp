@@ -29,10 +29,11 @@ class RawTable final : public Table {
   RawTable(std::shared_ptr<const InputFile> file, TableShape shape, RawLayout layout);
 
   void read(std::size_t first, std::size_t count, std::span<std::byte> into) const override;
+  void read_part(std::size_t first, std::size_t count, Columns columns, std::span<std::byte> into) const override;
   bool is_packed() const override { return layout_.column_order; }
 
  private:
-  const InputFile& file() const;
+  const std::shared_ptr<const InputFile>& file() const;
   void read_strided(std::size_t first, std::size_t count, std::span<std::byte> into) const;
   void read_columns(std::size_t first, std::size_t count, std::span<std::byte> into) const;
 

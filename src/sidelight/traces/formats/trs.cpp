@@ -6,28 +6,15 @@
 #include <vector>
 
 #include "sidelight/core/error.hpp"
+#include "sidelight/traces/derived_tables.hpp"
 #include "sidelight/traces/formats/array_shape.hpp"
-#include "sidelight/traces/formats/raw_table.hpp"
+#include "sidelight/traces/formats/companions.hpp"
+#include "sidelight/traces/formats/npy.hpp"
 
 namespace sidelight {
 namespace {
 
-enum Tag : std::uint8_t {
-  trace_count = 0x41,
-  sample_count = 0x42,
-  sample_coding = 0x43,
-  data_length = 0x44,
-  title_length = 0x45,
-  format_version = 0x4F,
-  end_of_header = 0x5F,
-  input_offset = 0x6B,
-  output_offset = 0x6C,
-  key_offset = 0x6D,
-  input_length = 0x6E,
-  output_length = 0x6F,
-  key_length = 0x70,
-  parameter_definitions = 0x77,
-};
+using namespace trs;
 
 [[noreturn]] void fail_damaged(const InputFile& file, std::string_view detail) {
   throw Error(file.name(), fmt::format("its TRS header is damaged ({}); export it again", detail));
@@ -84,9 +71,10 @@ class Header {
   std::size_t size_ = 0;
 };
 
-// The low four bits give the size; 0x10 marks a float.
+// The low four bits give the size.
 std::optional<NumberType> coded_type(std::size_t coding) {
-  return coding < 0x20 ? number_type((coding & 0x10U) != 0 ? "float" : "int", coding & 0xFU) : std::nullopt;
+  return coding < text_coding ? number_type((coding & float_coding) != 0 ? "float" : "int", coding & 0xFU)
+                              : std::nullopt;
 }
 
 // A part of each trace's data.
@@ -96,6 +84,7 @@ struct Parameter {
   std::size_t count;
   NumberType type = NumberType::uint8;
   bool either_text = false;
+  bool is_text = false;
 };
 
 // Version 1 names nothing: the data is the input, then the output, unless the header places them.
@@ -133,9 +122,10 @@ std::vector<Parameter> parameters_of(const InputFile& file, const Header& header
     if (name == "LEGACY_DATA") {
       for (Parameter& part : unnamed_parameters(header, offset, length)) parameters.push_back(std::move(part));
     } else {
-      // Bytes, text and flags are all unsigned bytes.
-      parameters.push_back(
-          {name, offset, length, coding == 1 ? NumberType::uint8 : coded_type(coding).value_or(NumberType::uint8)});
+      // Bytes and flags are unsigned.
+      parameters.push_back({name, offset, length,
+                            coding == 1 ? NumberType::uint8 : coded_type(coding).value_or(NumberType::uint8), false,
+                            coding == text_coding});
     }
   }
   return parameters;
@@ -169,11 +159,19 @@ TraceFile open_trs(const std::shared_ptr<const InputFile>& file) {
       fail_damaged(*file, fmt::format("'{}' lies outside the {} bytes of data", parameter.name, data_bytes));
     }
     if (part.width == 0) continue;
-    set.add_field(parameter.name,
-                  {std::make_shared<RawTable>(file, part, RawLayout{data_start + parameter.offset, stride}),
-                   file->name(), parameter.either_text});
+    const TablePointer table = std::make_shared<RawTable>(file, part, RawLayout{data_start + parameter.offset, stride});
+    set.add_field(parameter.name, parameter.is_text ? padded_text(table, file->name())
+                                                    : Field{table, file->name(), parameter.either_text});
   }
-  return {header.number(format_version) >= 2 ? "TRS v2" : "TRS v1", std::move(set)};
+  if (const std::size_t length = header.number(title_length); length > 0 && length <= 255) {
+    const TablePointer titles =
+        std::make_shared<RawTable>(file, TableShape{shape.rows, length}, RawLayout{header.size(), stride});
+    if (read_rows(*titles, 0, 1) != read_rows(*titles, shape.rows - 1, 1))
+      set.add_field("title", padded_text(titles, file->name()));
+  }
+  TraceFile opened{header.number(format_version) >= 2 ? "TRS v2" : "TRS v1", std::move(set)};
+  take_description(header.bytes(description, 1U << 24U), opened);
+  return opened;
 }
 
 }  // namespace sidelight

@@ -22,6 +22,7 @@ constexpr std::size_t fewest_of_attack = 20;
 constexpr std::size_t most_inferences = 10'000;
 
 TraceFile cut_capture(const Detector& detector, const std::filesystem::path& path, const Runtime& runtime) {
+  check_takes_streams(detector);
   std::optional<Template> faint;
   if (const Template* pattern = detector.sure_template())
     faint.emplace(*pattern).least_match = pattern->faintest_match();
@@ -69,11 +70,12 @@ Detector adapt_detector(Detector detector, const LabelledInput& input, const Ada
   const std::size_t benign = *classes.benign;
   LabelledInput labelled = input;
   labelled.label_by_default = classes.names[benign];
-  const LabelledTraces data(
-      capture_header_of(input.file) ? cut_capture(detector, input.file, runtime) : open_traces(input.file), labelled,
-      Purpose::training);
-  const std::string& file = data.traces.file();
-  check_length(data.traces, detector.samples);
+  const bool is_capture = std::filesystem::is_regular_file(input.file) && capture_header_of(input.file);
+  LabelledTraces data(
+      is_capture ? cut_capture(detector, input.file, runtime) : open_traces(input.file, input.reading, runtime),
+      labelled, Purpose::training);
+  const std::string file = data.traces.file();
+  check_length(data.traces, detector.recorded_samples());
   if (const std::string difference = difference_in_rate(data.sampling, detector.baseline); !difference.empty())
     throw Error(file, difference);
   std::vector<std::string> names = classes.names;
@@ -89,6 +91,7 @@ Detector adapt_detector(Detector detector, const LabelledInput& input, const Ada
 
   const double rate = options.false_alarm_rate.value_or(detector.false_alarm_rate);
   const std::vector<Glance> glances = glance_at(data.traces.select(data.chosen), runtime);
+  data.traces = transformed(detector.transforms, data.traces);
   const Division division = divide(
       data, glances, {0, std::ranges::find(class_of, benign) - class_of.begin(), benign_needed(rate), options.seed});
   if (division.validation.empty() || division.threshold.empty())

@@ -62,11 +62,7 @@ TraceSet group_for(const TraceFile& file, const LabelledInput& input, Purpose pu
     throw Error(input.file.string(),
                 "has two groups of traces, which one file of labels cannot describe; put each group's labels in it");
   }
-  if (file.traces.samples() < shortest_trace) {
-    throw Error(input.file.string(),
-                fmt::format("has traces of {}; a detector needs at least {}, in a row for each trace",
-                            counted(file.traces.samples(), "sample"), shortest_trace));
-  }
+  check_long_enough(file.traces);
   return purpose == Purpose::test && file.attack_traces ? *file.attack_traces : file.traces;
 }
 
@@ -117,8 +113,8 @@ std::vector<bool> left_out_of(const LabelledTraces& data, const std::vector<std:
 
 }  // namespace
 
-LabelledTraces::LabelledTraces(const LabelledInput& input, Purpose purpose)
-    : LabelledTraces(open_traces(input.file), input, purpose) {}
+LabelledTraces::LabelledTraces(const LabelledInput& input, Purpose purpose, const Runtime& runtime)
+    : LabelledTraces(open_traces(input.file, input.reading, runtime), input, purpose) {}
 
 LabelledTraces::LabelledTraces(const TraceFile& file, const LabelledInput& input, Purpose purpose)
     : traces(group_for(file, input, purpose)),
@@ -147,6 +143,12 @@ LabelledTraces::LabelledTraces(const TraceFile& file, const LabelledInput& input
                                  ? "has no traces for a test; check --leave-out"
                                  : "has no traces for training, since each is left out, is marked for tests or has the "
                                    "source of one that is; check its fields 'split' and 'source'");
+}
+
+void check_long_enough(const TraceSet& traces) {
+  if (traces.samples() >= shortest_trace) return;
+  throw Error(traces.file(), fmt::format("has traces of {}; a detector needs at least {}, in a row for each trace",
+                                         counted(traces.samples(), "sample"), shortest_trace));
 }
 
 std::vector<Glance> glance_at(const TraceSet& traces, const Runtime& runtime) {

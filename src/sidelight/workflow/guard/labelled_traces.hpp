@@ -17,6 +17,7 @@ struct LabelledInput {
   bool allow_measured = false;
   // Of all traces, if the file has no labels. If this is empty, it must have.
   std::string label_by_default{};
+  ReadOptions reading{};
 };
 
 enum class Purpose { training, test };
@@ -24,7 +25,7 @@ enum class Purpose { training, test };
 // A file's traces with what it says of each. Only the label is required.
 struct LabelledTraces {
   // Of a file with two groups, the first is for training and the second for tests.
-  LabelledTraces(const LabelledInput& input, Purpose purpose);
+  LabelledTraces(const LabelledInput& input, Purpose purpose, const Runtime& runtime);
   LabelledTraces(const TraceFile& file, const LabelledInput& input, Purpose purpose);
 
   TraceSet traces;
@@ -42,6 +43,8 @@ struct LabelledTraces {
   // Those that serve the purpose and were not left out, in rising order.
   std::vector<std::uint32_t> chosen;
 };
+
+void check_long_enough(const TraceSet& traces);
 
 // What one pass tells of a trace.
 struct Glance {

@@ -30,7 +30,7 @@ class Writer {
   Writer(const fs::path& folder, const Victim& victim, nn::Shape image, std::size_t count)
       : victim_(victim),
         inputs_(folder / inputs_name),
-        header_(npy_header_for_bytes(std::array{count, image.length, image.breadth})),
+        header_(npy_header(std::array{count, image.length, image.breadth}, NumberType::uint8)),
         lines_(count),
         done_{folder, victim.description(), victim.accuracy, count} {
     inputs_.require_space(header_.size() + count * image.size());

@@ -55,7 +55,7 @@ Manifest read_manifest(const std::filesystem::path& path) {
 testbed::Workload read_workload(const std::filesystem::path& folder) {
   testbed::Workload workload{testbed::load_deployed(folder / victim_name)};
   const auto file = std::make_shared<const InputFile>(folder / inputs_name);
-  const std::shared_ptr<const Table> table = open_npy(file, "inputs");
+  const std::shared_ptr<const Table> table = npy_source(file).table("inputs");
   const nn::Shape image = workload.victim.front().input;
   if (table->shape().type != NumberType::uint8 || table->shape().width != image.size())
     throw Error(

@@ -94,6 +94,13 @@ void check_realism(const Detector& detector, const std::string& file, bool simul
               "mislead; train it on measured ones, or add --allow-measured");
 }
 
+void check_takes_streams(const Detector& detector) {
+  if (!detector.transforms.empty())
+    throw UsageError(
+        "the detector transforms whole traces, so it cannot find them in a stream; give it a trace file, or train it "
+        "without --transform");
+}
+
 void check_length(const TraceSet& traces, std::size_t samples) {
   if (traces.samples() == samples) return;
   throw Error(traces.file(),
@@ -126,8 +133,8 @@ GuardTest test_detector(const Detector& detector, const LabelledInput& input, st
                         const Runtime& runtime) {
   const std::optional<std::size_t> benign = detector.classes.benign;
   if (false_alarm_rate) check_rate_suits(detector, *false_alarm_rate);
-  const LabelledTraces data(input, Purpose::test);
-  check_length(data.traces, detector.samples);
+  const LabelledTraces data(input, Purpose::test, runtime);
+  check_length(data.traces, detector.recorded_samples());
   check_realism(detector, data.traces.file(), !data.simulation.empty(), input.allow_measured);
   const std::vector<std::uint32_t> fresh = fresh_traces(detector, data, runtime);
   std::vector<std::string> names = detector.classes.names;
@@ -139,7 +146,8 @@ GuardTest test_detector(const Detector& detector, const LabelledInput& input, st
   test.known_classes = detector.classes.count();
   test.trained_on = data.chosen.size() - fresh.size();
 
-  const std::vector<Finding> findings = examine(detector, data.traces.select(fresh), runtime);
+  const std::vector<Finding> findings =
+      examine(detector, transformed(detector.transforms, data.traces.select(fresh)), runtime);
   test.flat = std::ranges::count(findings, true, &Finding::flat);
   test.faint = std::ranges::count(findings, true, &Finding::faint);
   if (!detector.specialists.empty())

@@ -58,6 +58,7 @@ struct GuardTest {
 };
 
 // Throws unless the traces have the length that a model was trained on.
+void check_takes_streams(const guard::Detector& detector);
 void check_length(const TraceSet& traces, std::size_t samples);
 
 // Throws if the detector was trained on simulated traces, and these are neither simulated nor `allowed`.

@@ -9,6 +9,7 @@
 #include "sidelight/core/text.hpp"
 #include "sidelight/core/version.hpp"
 #include "sidelight/guard/thresholds.hpp"
+#include "sidelight/leakage/statistics/snr.hpp"
 
 #include "sidelight/workflow/guard/division.hpp"
 
@@ -110,6 +111,17 @@ class Grouping {
   std::map<std::uint32_t, std::uint8_t> any_group_;
 };
 
+Transforms fitted_on(const Examples& training, Transforms transforms, const Runtime& runtime) {
+  const auto groups = [&](std::size_t first, std::size_t count) {
+    return std::vector(1, std::vector(&training.groups[first], &training.groups[first] + count));
+  };
+  const auto choose = [&](const TraceSet& traces, std::size_t count) {
+    return strongest_samples(measure_snr(traces, 1, std::ranges::max(training.groups) + 1, groups, runtime), count);
+  };
+  fit_transforms(transforms, training.rows, choose, runtime);
+  return transforms;
+}
+
 Victims victims_of(const LabelledTraces& data, const Division& division) {
   const auto of = [&](const std::vector<std::uint32_t>& traces) {
     std::vector<std::uint32_t> victims(traces.size());
@@ -131,8 +143,8 @@ void check_false_alarm_rate(double rate, std::size_t benign_traces, const std::s
 }
 
 Detector train_detector(const LabelledInput& input, const GuardTraining& options, const Runtime& runtime) {
-  const LabelledTraces data(input, Purpose::training);
-  const std::string& file = data.traces.file();
+  LabelledTraces data(input, Purpose::training, runtime);
+  const std::string file = data.traces.file();
   if (options.test_share > 0 && data.has_own_test)
     throw Error(file, "already sets traces aside for tests; drop --test-share");
   const std::vector<Glance> glances = glance_at(data.traces.select(data.chosen), runtime);
@@ -159,6 +171,9 @@ Detector train_detector(const LabelledInput& input, const GuardTraining& options
   if (options.false_alarm_rate) check_false_alarm_rate(rate, division.threshold.size(), file);
 
   const Grouping grouping(data, labels, division.training, !options.enrolment.paper, classes);
+  const Transforms transforms = fitted_on(grouping.examples(division.training), options.transforms, runtime);
+  data.traces = transformed(transforms, data.traces);
+  check_long_enough(data.traces);
   const Syllabus syllabus{classes, grouping.examples(division.training), grouping.examples(division.validation)};
   Detector detector = enrol(syllabus, victims_of(data, division), options.enrolment, runtime);
   fit_surroundings(detector, syllabus.training, data.sampling, options.enrolment.seed, runtime);
@@ -169,6 +184,7 @@ Detector train_detector(const LabelledInput& input, const GuardTraining& options
   }
   if (classes.benign) set_thresholds(detector, data.traces.select(division.threshold), rate, runtime);
 
+  detector.transforms = transforms;
   const std::optional<PaperOptions>& paper = options.enrolment.paper;
   Origin& origin = detector.origin;
   origin.sidelight_version = version;

@@ -13,6 +13,7 @@ struct GuardTraining {
   std::optional<double> false_alarm_rate{};
   // Of the traces for training, the share to leave unused for a later test.
   double test_share = 0;
+  Transforms transforms{};
 };
 
 guard::Detector train_detector(const LabelledInput& input, const GuardTraining& options, const Runtime& runtime);

@@ -36,12 +36,14 @@ class Watch {
   Watched result() const { return {monitor_.summary(), simulated_ || !detector_.origin.simulation.empty()}; }
 
   void trace_file(const fs::path& path) {
-    const TraceFile file = open_traces(path);
-    const TraceSet& traces = file.attack_traces.value_or(file.traces);
+    const TraceFile file = open_traces(path, {}, runtime_);
+    const TraceSet traces = file.attack_traces.value_or(file.traces);
     begin(traces.file(), file.sampling, !file.simulation.empty());
-    const bool one_stream = traces.samples() != detector_.samples && (traces.size() == 1 || traces.samples() == 1);
-    if (!one_stream) check_length(traces, detector_.samples);
-    each_trace(traces, {.memory = runtime_.memory, .stop_requested = runtime_.stop_requested}, "Watching",
+    const bool one_stream =
+        traces.samples() != detector_.recorded_samples() && (traces.size() == 1 || traces.samples() == 1);
+    one_stream ? check_takes_streams(detector_) : check_length(traces, detector_.recorded_samples());
+    each_trace(transformed(detector_.transforms, traces),
+               {.memory = runtime_.memory, .stop_requested = runtime_.stop_requested}, "Watching",
                [&](std::size_t, std::size_t, std::span<const float> trace) {
                  one_stream ? monitor_.add(trace) : monitor_.judge(trace);
                });
@@ -49,6 +51,7 @@ class Watch {
   }
 
   void stream(ReadingStream& source, std::uint64_t most_readings = UINT64_MAX) {
+    check_takes_streams(detector_);
     name_ = source.name();
     bool begun = false;
     auto last_heard = std::chrono::steady_clock::now();
@@ -163,7 +166,7 @@ Watched watch(const Detector& detector, const SensorOptions& source, const Watch
     throw UsageError("--period, --average and --delays are for a sensor; give them to the command that captures");
   if (sensor) {
     own.device(source);
-  } else if (path != "-" && fs::is_regular_file(path) && looks_like_traces(path)) {
+  } else if (path != "-" && (fs::is_directory(path) || (fs::is_regular_file(path) && looks_like_traces(path)))) {
     own.trace_file(path);
   } else {
     ReadingStream stream(path);

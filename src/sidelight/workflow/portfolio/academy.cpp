@@ -19,7 +19,7 @@ constexpr double worth_a_network = 3;
 // Tasks of other bytes and keys have streams below this.
 constexpr std::uint64_t streams_for_seed = aes::block_bytes * key_candidates;
 
-std::vector<Basis> bases_for(Recipe recipe, Leakage leakage, const Features& features) {
+std::vector<Basis> bases_for(Recipe recipe, const Leakage& leakage, const Features& features) {
   const std::size_t classes = Target{leakage}.classes();
   if (recipe == Recipe::regression)
     return classes == 256 ? std::vector{Basis::weight, Basis::bits} : std::vector{Basis::weight};
@@ -28,7 +28,7 @@ std::vector<Basis> bases_for(Recipe recipe, Leakage leakage, const Features& fea
   return useful ? std::vector{Basis::classes} : std::vector<Basis>();
 }
 
-std::vector<Hypothesis> hypotheses_of(std::span<const Academy::Order> orders, Leakage leakage) {
+std::vector<Hypothesis> hypotheses_of(std::span<const Academy::Order> orders, const Leakage& leakage) {
   std::vector<Hypothesis> hypotheses;
   hypotheses.reserve(orders.size());
   for (const Academy::Order& order : orders) hypotheses.push_back({{leakage, order.byte}, order.offset});
@@ -52,7 +52,7 @@ Strength strength_of(std::span<const Matrix> evidence, std::span<const double> w
   return {mean / std::numbers::ln2, variance > 1e-12 ? 2 * mean / std::sqrt(variance / gains.size()) : 0};
 }
 
-Academy::Academy(Frame& frame, Frame& recorded, const KnownTraces& known, Leakage leakage,
+Academy::Academy(Frame& frame, Frame& recorded, const KnownTraces& known, const Leakage& leakage,
                  const ProfileOptions& options, const Runtime& runtime)
     : frame_(frame), recorded_(recorded), known_(known), leakage_(leakage), options_(options), runtime_(runtime) {}
 
@@ -126,7 +126,8 @@ Academy::Syllabus Academy::syllabus_for(Recipe recipe) const {
   const std::size_t effort = options_.effort;
   // Networks learn the weight of a byte far sooner than its value, so only some are asked for that.
   const Leakage fine = is_identity(leakage_) ? leakage_ : coarse(leakage_);
-  const auto syllabus = [&](const std::string& network, Leakage leakage, std::size_t seeds, std::size_t patience) {
+  const auto syllabus = [&](const std::string& network, const Leakage& leakage, std::size_t seeds,
+                            std::size_t patience) {
     Syllabus own{recipe, nn::parse_network(network), leakage, seeds * effort, options_.training, patience * effort};
     own.training.patience = patience * effort;
     return own;

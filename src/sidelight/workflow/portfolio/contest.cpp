@@ -38,7 +38,7 @@ std::size_t epochs_to_half(const Candidate& candidate) {
 
 }  // namespace
 
-Contest::Contest(Frame& frame, Frame& recorded, const KnownTraces& known, Leakage leakage, bool convolve,
+Contest::Contest(Frame& frame, Frame& recorded, const KnownTraces& known, const Leakage& leakage, bool convolve,
                  const ProfileOptions& options, const Runtime& runtime)
     : known_(known),
       leakage_(leakage),
@@ -66,7 +66,7 @@ Contest::Contest(Frame& frame, Frame& recorded, const KnownTraces& known, Leakag
   }
   seat_all(all);
   // Under a wrong key, identity labels are only renamed.
-  if (!is_identity(leakage)) set_aside_text_learners();
+  if (!is_identity(leakage) && depends_on_key(leakage)) set_aside_text_learners();
 }
 
 std::vector<Contest::Entry*> Contest::all_entries() {
@@ -218,6 +218,12 @@ double Contest::bits() const {
   }
   return all.significance / std::sqrt(entries_.size()) > beyond_chance - 2 ? std::max(all.bits, clear.bits)
                                                                            : clear.bits;
+}
+
+bool Contest::knows_every_byte() const {
+  return std::ranges::all_of(entries_, [](const Entry& entry) {
+    return entry.strength.significance > beyond_chance && !entry.learn_text.contains(entry.seated.begin()->first);
+  });
 }
 
 Predictor Contest::predictor_of(const Entry& entry, std::uint8_t offset) const {

@@ -23,14 +23,17 @@ class Contest {
   };
 
   // With `convolve`, a convolutional network is tried too.
-  Contest(Frame& frame, Frame& recorded, const KnownTraces& known, Leakage leakage, bool convolve,
+  Contest(Frame& frame, Frame& recorded, const KnownTraces& known, const Leakage& leakage, bool convolve,
           const ProfileOptions& options, const Runtime& runtime);
 
-  Leakage leakage() const { return leakage_; }
+  const Leakage& leakage() const { return leakage_; }
   const KnownTraces& known() const { return known_; }
   // Summed over the bytes; zero unless it is beyond chance.
   double bits() const;
+  bool knows_every_byte() const;
   std::vector<Predictor> predictors() const;
+  // Without the list of what was tried.
+  Predictor predictor(std::size_t place) const { return predictor_of(entries_[place], 0); }
 
   // The chosen candidates again, with the same weights, under the wrong keys that are hardest to tell from the true
   // one.

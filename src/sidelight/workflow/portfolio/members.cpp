@@ -15,7 +15,7 @@ std::vector<float> joined(std::initializer_list<std::span<const float>> parts) {
 
 }  // namespace
 
-Member member_of(const Template& fitted, std::string name, Leakage leakage, bool aligned, std::size_t traces) {
+Member member_of(const Template& fitted, std::string name, const Leakage& leakage, bool aligned, std::size_t traces) {
   // A template knows a class that it never saw as well as any other, so its prior is the natural one, and firm.
   std::vector<double> counts = Target{leakage}.natural_prior();
   for (double& count : counts) count *= std::max<std::size_t>(traces, 100 * counts.size());

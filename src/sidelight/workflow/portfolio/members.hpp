@@ -6,7 +6,7 @@
 // Writes templates and networks on projections as networks over the samples, so that one engine runs them all.
 namespace sidelight {
 
-Member member_of(const Template& fitted, std::string name, Leakage leakage, bool aligned, std::size_t traces);
+Member member_of(const Template& fitted, std::string name, const Leakage& leakage, bool aligned, std::size_t traces);
 
 // Puts the projection that made these features, and their standardisation, before the member's layers.
 void prepend_projection(Features& features, Member& member);

@@ -5,6 +5,7 @@
 
 #include "sidelight/leakage/target.hpp"
 #include "sidelight/nn/training.hpp"
+#include "sidelight/traces/transforms/transform.hpp"
 
 namespace sidelight {
 
@@ -18,6 +19,10 @@ struct ProfileOptions {
   // At 0 the search tries only templates. Its seeds and its patience grow with this.
   std::size_t effort = 1;
   nn::TrainingOptions training{};
+  // If the leakage is masked and the masks are known in profiling: the masks, and then the masked value.
+  std::vector<Leakage> shares{};
+  // Without any, the search cuts long traces to where they leak.
+  Transforms transforms{};
 
   // The one network to train, in place of the search. A loss, balance or shift describes one, which is `ascad` unless
   // named.

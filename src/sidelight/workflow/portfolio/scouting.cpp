@@ -57,7 +57,7 @@ class Scout {
   void look(Frame& frame, Probe probe) {
     for (const KnownTraces& known : rounds_) {
       std::vector<Hypothesis> hypotheses;
-      for (const auto& [name, leakage] : leakage_names.entries) {
+      for (const Leakage& leakage : considered()) {
         if (!is_possible(leakage, known, probe)) continue;
         for (const std::size_t byte : options_.bytes) hypotheses.push_back({{leakage, byte}});
       }
@@ -83,10 +83,9 @@ class Scout {
     std::map<Leakage, Trial> trials;
     const Lead* first = nullptr;
     for (const Lead& lead : leads_) {
-      Trial& trial = trials
-                         .emplace(lead.leakage,
-                                  Trial{leakage_names.of(lead.leakage), lead.bits() / lead.bytes.size(), Fate::weaker})
-                         .first->second;
+      Trial& trial =
+          trials.emplace(lead.leakage, Trial{lead.leakage.name(), lead.bits() / lead.bytes.size(), Fate::weaker})
+              .first->second;
       const bool wanted = scouting.finalists.size() < std::max<std::size_t>(options_.effort, 1) &&
                           std::ranges::count(scouting.finalists, lead.leakage) == 0;
       if (!wanted || lead.significance() < stands_out) continue;
@@ -105,9 +104,15 @@ class Scout {
   }
 
  private:
-  bool is_possible(Leakage leakage, const KnownTraces& known, Probe probe) const {
+  std::vector<Leakage> considered() const {
+    if (options_.leakage) return {*options_.leakage};
+    const auto kinds = std::views::values(leakage_names.entries);
+    return {kinds.begin(), kinds.end()};
+  }
+
+  bool is_possible(const Leakage& leakage, const KnownTraces& known, Probe probe) const {
     if (round_of(leakage) != known.round()) return false;
-    if (options_.leakage) return leakage == options_.leakage;
+    if (options_.leakage) return true;
     if (coarse(leakage) == leakage) return true;
     if (probe == Probe::curvature || options_.lone_network()) return false;
     // Identity labels need ten traces of each, and cannot pass the one-key control.
@@ -128,7 +133,7 @@ class Scout {
     std::vector<TemplateRequest> requests;
     requests.reserve(hypotheses.size());
     for (const Hypothesis& hypothesis : hypotheses) {
-      const Leakage leakage = hypothesis.target.leakage;
+      const Leakage& leakage = hypothesis.target.leakage;
       const Basis for_bytes = is_identity(leakage) && !options_.leakage ? Basis::classes : Basis::bits;
       requests.push_back(
           {hypothesis, coarse(leakage) == leakage ? Basis::weight : for_bytes, expectations_for(features, true)});
@@ -159,7 +164,7 @@ class Scout {
     return significance < 1.5 || lead.bytes[lead.strongest()].bits > 12 * bits;
   }
 
-  double significance_of(Leakage leakage) const {
+  double significance_of(const Leakage& leakage) const {
     double best = 0;
     for (const Lead& lead : leads_) best = std::max(best, lead.leakage == leakage ? lead.significance() : 0);
     return best;
@@ -170,7 +175,7 @@ class Scout {
     std::vector<Leakage> usual(rounds_.size());
     std::ranges::transform(rounds_, usual.begin(), usual_leakage, &KnownTraces::round);
     if (usual.size() == 2 && significance_of(usual[1]) > significance_of(usual[0]) + 2.5) std::ranges::reverse(usual);
-    for (const Leakage leakage : usual) {
+    for (const Leakage& leakage : usual) {
       if (std::ranges::count(scouting.finalists, leakage, coarse) > 0) continue;
       const bool beside_weak = first != nullptr && round_of(leakage) == round_of(first->leakage) &&
                                first->bytes[first->strongest()].bits < weak_bits;
@@ -187,7 +192,7 @@ class Scout {
 
 }  // namespace
 
-const KnownTraces& known_for(Leakage leakage, std::span<const KnownTraces> rounds) {
+const KnownTraces& known_for(const Leakage& leakage, std::span<const KnownTraces> rounds) {
   return *std::ranges::find(rounds, round_of(leakage), &KnownTraces::round);
 }
 

@@ -24,6 +24,6 @@ Scouting scout(std::span<Frame* const> frames, std::span<const KnownTraces> roun
 // For one given network: a look for first-order leakage in some of the traces, which costs little beside training.
 Scouting glance(std::span<const KnownTraces> rounds, const ProfileOptions& options, const Runtime& runtime);
 
-const KnownTraces& known_for(Leakage leakage, std::span<const KnownTraces> rounds);
+const KnownTraces& known_for(const Leakage& leakage, std::span<const KnownTraces> rounds);
 
 }  // namespace sidelight

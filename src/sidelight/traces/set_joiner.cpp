@@ -1,0 +1,79 @@
+#include "sidelight/traces/set_joiner.hpp"
+
+#include <fmt/format.h>
+
+#include "sidelight/core/error.hpp"
+#include "sidelight/core/text.hpp"
+
+namespace sidelight {
+
+TablePointer row_for_each(const Field& field, std::size_t traces) {
+  const TableShape& shape = field.table->shape();
+  if (shape.rows == traces) return field.table;
+  return computed_table(
+      {traces, shape.width, shape.type}, false,
+      [row = read_rows(*field.table, 0, 1)](std::size_t, std::size_t count, std::span<std::byte> into) {
+        for (std::size_t i = 0; i < count; ++i) std::ranges::copy(row, &into[i * row.size()]);
+      });
+}
+
+void SetJoiner::add(const TraceSet& set) {
+  if (samples_ == 0) {
+    samples_ = set.samples();
+    first_file_ = set.file();
+    for (const auto& [name, field] : set.fields())
+      fields_.emplace(name, Column{TableJoiner(name_), field.table->shape().width});
+    for (const auto& [name, field] : set.text_fields()) texts_[name];
+  }
+  if (set.samples() != samples_) {
+    throw Error(set.file(), fmt::format("has {}, and {} has {}; crop or pad all to one length with --samples N",
+                                        counted(set.samples(), "sample"), first_file_, with_commas(samples_)));
+  }
+  traces_.add(set.table());
+  std::erase_if(fields_, [&](const auto& entry) {
+    const auto own = set.fields().find(entry.first);
+    return own == set.fields().end() || own->second.table->shape().width != entry.second.width;
+  });
+  for (auto& [name, column] : fields_) column.joiner.add(row_for_each(set.fields().at(name), set.size()));
+  for (auto entry = texts_.begin(); entry != texts_.end();) {
+    const auto own = set.text_fields().find(entry->first);
+    const bool readable = own != set.text_fields().end() && own->second.read_text;
+    const std::vector<std::string> values = readable ? own->second.read_text() : std::vector<std::string>();
+    entry->second.insert(entry->second.end(), values.begin(), values.end());
+    entry = values.size() == set.size() ? std::next(entry) : texts_.erase(entry);
+  }
+}
+
+TraceSet SetJoiner::finish() {
+  TraceSet set(name_, traces_.finish());
+  for (auto& [name, column] : fields_) set.add_field(name, {column.joiner.finish(), name_});
+  for (auto& [name, values] : texts_) set.add_field(name, text_field(name_, std::move(values)));
+  return set;
+}
+
+TraceSet joined_groups(const TraceSet& first, const TraceSet& second, const std::string& field) {
+  SetJoiner joiner(first.file());
+  joiner.add(first);
+  joiner.add(second);
+  TraceSet set = joiner.finish();
+  const auto groups = [size = first.size()](std::size_t at, std::size_t count, std::span<std::byte> into) {
+    for (std::size_t i = 0; i < count; ++i) into[i] = static_cast<std::byte>(at + i >= size);
+  };
+  set.add_field(field, {computed_table({set.size(), 1}, false, groups), set.file()});
+  return set;
+}
+
+TraceSet rows_as_set(const TraceSet& set, std::size_t first, std::size_t count) {
+  TraceSet part(set.file(), rows_from(set.table(), first, count));
+  for (const auto& [name, field] : set.fields())
+    part.add_field(name, {rows_from(row_for_each(field, set.size()), first, count), field.file});
+  for (const auto& [name, field] : set.text_fields()) {
+    if (!field.read_text) continue;
+    const std::vector<std::string> values = field.read_text();
+    if (values.size() == set.size())
+      part.add_field(name, text_field(field.file, {values.begin() + first, values.begin() + first + count}));
+  }
+  return part;
+}
+
+}  // namespace sidelight

@@ -1,0 +1,62 @@
+#include "sidelight/workflow/convert.hpp"
+
+#include "sidelight/traces/derived_tables.hpp"
+#include "sidelight/traces/formats/writers.hpp"
+#include "sidelight/traces/set_joiner.hpp"
+#include "sidelight/workflow/outputs.hpp"
+#include "sidelight/workflow/portfolio/windows.hpp"
+
+namespace sidelight {
+namespace {
+
+void add_key(TraceSet& traces, const std::vector<std::uint8_t>& key) {
+  if (key.empty()) return;
+  if (read_keys(traces, false).count() > 1)
+    throw Error(traces.file(), "has a key of its own for each trace, so one key cannot be right; leave out --key");
+  traces.remove_field("key");
+  traces.add_field("key", {table_of(rows_of(key, key.size())), traces.file()});
+}
+
+// Joining reads whole tables, so a window must become one.
+TraceSet as_table(const TraceSet& traces) {
+  return traces.with_samples(computed_table(
+      {traces.size(), traces.samples(), traces.type()}, traces.is_packed(),
+      [traces](std::size_t first, std::size_t count, std::span<std::byte> into) { traces.read(first, count, into); }));
+}
+
+}  // namespace
+
+SetRecord convert(const TraceInput& input, const TestOptions& options, const std::filesystem::path& out,
+                  std::optional<NumberType> type, const Runtime& runtime) {
+  check_trace_format(out);
+  check_output(out, input.paths());
+  TraceFile file = open_traces(input.file, input.reading, runtime);
+  if (options.max_traces && file.attack_traces)
+    throw Error(file.traces.file(), "has two groups of traces; leave out --max-traces");
+  if (options.max_traces) file.traces = rows_as_set(file.traces, 0, std::min(file.traces.size(), *options.max_traces));
+  add_key(file.traces, input.key);
+  if (file.attack_traces) add_key(*file.attack_traces, input.key);
+  for (const std::filesystem::path& path : files_for(file, out)) check_output(path, file.sources);
+  ProfileOptions fitting{.transforms = options.transforms};
+  take_aim(options.aim, fitting);
+  SetRecord record{file.traces.file(), 0, 0, file.simulation, fitted_transforms(fitting, file.traces, {}, runtime),
+                   file.notes};
+  if (!record.transforms.empty()) {
+    file.traces = as_table(transformed(record.transforms, file.traces));
+    if (file.attack_traces) file.attack_traces = as_table(transformed(record.transforms, *file.attack_traces));
+    file.history += (file.history.empty() ? "" : " ") + describe(record.transforms);
+    // Its rate and its trigger may no longer hold.
+    file.sampling = {};
+  }
+  write_traces(file, out, type, runtime);
+  record.traces = file.traces.size() + (file.attack_traces ? file.attack_traces->size() : 0);
+  record.samples = file.traces.samples();
+  file.traces.note_over_range(record.notes);
+  if (!file.attack_traces && std::ranges::count(record.transforms, TransformKind::poi, &Transform::kind) > 0)
+    record.notes.emplace_back(
+        "All of these traces chose the points of interest, so an attack on them would flatter itself; give `evaluate` "
+        "the transform instead.");
+  return record;
+}
+
+}  // namespace sidelight
