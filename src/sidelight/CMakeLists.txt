@@ -14,6 +14,10 @@ target_compile_definitions(sidelight
   # Kernels are built for AVX-512, AVX2 and the processor's baseline; the others would add only compile time.
   PRIVATE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2|HWY_ALL_SVE)")
 
+# These wait on other code, and compile far quicker so.
+file(GLOB_RECURSE cold_sources report/*.cpp study/*.cpp model/*file.cpp model/*storage.cpp model/manifest.cpp)
+set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS -O1)
+
 # The report carries plotly.js inside it, so that it opens anywhere.
 execute_process(
   COMMAND ${Python_EXECUTABLE} -c "import importlib.util; print(importlib.util.find_spec('plotly').submodule_search_locations[0])"
