@@ -58,8 +58,9 @@ void run_convert(const Request& request, const Runtime& runtime) {
 
 void run_align(const Request& request, const Runtime& runtime) {
   TestOptions options = request.testing;
-  options.transforms.push_back(request.aligning);
-  if (request.elastic) options.transforms.back().kind = TransformKind::elastic;
+  // Before any window, so that the reference counts samples as they were recorded.
+  options.transforms.insert(options.transforms.begin(), request.aligning);
+  if (request.elastic) options.transforms.front().kind = TransformKind::elastic;
   write_set(request, options, report_path(request.out, request.input.file, "aligned", "ets"), runtime);
 }
 

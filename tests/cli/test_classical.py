@@ -2,6 +2,7 @@
 
 import csv
 
+import h5py
 import numpy as np
 import pytest
 from scalib.attacks import Cpa
@@ -187,6 +188,21 @@ def test_long_traces_of_noise_do_not_leak(in_first):
     assert found["threshold"] > 5
     assert not found["leakage_found"]
     assert not result("snr", "set.npz")["leakage_found"]
+
+
+@pytest.mark.parametrize("levels", [(0.5, 0.5), (0.988, 0.012)])
+def test_noise_of_two_levels_does_not_leak(levels):
+    file = save(np.random.default_rng(0).choice(2, (9000, 200), p=levels))
+    assert not result("snr", file, "--max-traces", 1000)["leakage_found"]
+    assert not result("ttest", file, "--target", "pt[0] & 1")["leakage_found"]
+
+
+def test_groups_with_keys_of_their_own_are_not_mixed():
+    with h5py.File("set.h5", "w") as file:
+        file.create_group("Profiling_traces").update(capture(300, key="00" * 16).arrays())
+        file.create_group("Attack_traces").update(capture(300).arrays("key"))
+    assert result("cpa", "set.h5")["key"] == "00" * 16
+    assert result("cpa", "set.h5", "--key", KEY)["key"] == KEY
 
 
 def test_groups_that_cannot_be_told():

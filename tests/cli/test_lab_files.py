@@ -53,7 +53,9 @@ def test_batches_keep_their_fields_and_unequal_ones_are_named():
         np.savez(f"batch{number}", **arrays | {"traces": arrays["traces"].astype("f4" if number == 3 else "i2")})
     found = stored("batch*.npz")
     assert all(np.array_equal(found[name], array) for name, array in DATA.arrays().items())
-    np.savez("batch11", traces=DATA.traces[:, :30])
+    np.savez("batch11", traces=DATA.traces[0], plaintext=DATA.plaintext[0], key=DATA.key[0])
+    assert "batch11.npz: lacks the ciphertexts" in refusal("info", "batch*.npz")
+    np.savez("batch11", **DATA.arrays() | {"traces": DATA.traces[:, :30]})
     assert "batch11.npz: has 30 samples, and batch0.npz has 32" in refusal("info", "batch*.npz")
     assert result("info", "batch*.npz", "--samples", 30)["traces"] == 240
 

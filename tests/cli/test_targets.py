@@ -74,7 +74,7 @@ def test_a_device_that_decrypts():
     data = capture(500, lambda _, ciphertext, __: weight(INVERSE[ciphertext ^ LAST_KEY]))
     np.savez("set.npz", traces=data.traces, textin=data.ciphertext, textout=data.plaintext, key=data.key)
     assert "add --decrypt" in refusal("evaluate", "set.npz")
-    assert result("cpa", "set.npz", "--decrypt", "--leakage", "last-round-hw")["key"] == KEY
+    assert result("cpa", "set.npz", "--decrypt")["key"] == KEY
     assert result("evaluate", "set.npz", "--decrypt", "--effort", 0)["key"] == KEY
 
 

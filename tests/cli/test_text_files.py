@@ -37,6 +37,15 @@ TABLES = {
     "blank lines and comments": ["# run 7", *PLAIN[:9], "", ",,,", "# paused", *PLAIN[9:], " "],
     "pandas": [",".join(["", *map(str, range(WIDTH))]), *(f"{i},{line}" for i, line in enumerate(PLAIN))],
     "pandas without an index": [",".join(map(str, range(WIDTH))), *PLAIN],
+    "pandas, shuffled": [
+        ",".join(["", *map(str, range(WIDTH))]),
+        *(f"{i * 7 % 40},{line}" for i, line in enumerate(PLAIN)),
+    ],
+    "pandas, appended": [(heading := ",".join(map(str, range(100, 100 + WIDTH)))), *PLAIN[:9], heading, *PLAIN[9:]],
+    "with a group and a key byte": [
+        "is_fixed,key," + ",".join(f"s{i}" for i in range(WIDTH)),
+        *(f"1,143,{line}" for line in PLAIN),
+    ],
     "named rows": [f"trace {i},{line}" for i, line in enumerate(PLAIN)],
     "columns beside a time": ["Time," + ",".join(f"C{i}" for i in range(40))]
     + [f"{i * 4e-10:.3e},{line}" for i, line in enumerate(table(VOLTS.T))],
@@ -70,6 +79,12 @@ ONE_TRACE = {
     "decimal commas": lambda trace: (str(value).replace(".", ",") for value in trace),
     "LeCroy": lambda trace: ["LECROY,1,Waveform", f"Segments,1,SegmentSize,{WIDTH}", "Ampl", *map(str, trace)],
     "with times": lambda trace: ["Time;Channel A", "(us);(V)", *(f"{i / 8};{v}" for i, v in enumerate(trace))],
+    "Rigol": lambda trace: [
+        "X,CH1,Start,Increment,",
+        "Sequence,Volt,-6e-6,1e-8",
+        *(f"{i},{v}," for i, v in enumerate(trace)),
+    ],
+    "time last": lambda trace: ["volt,time", *(f"{v},{i / 8}" for i, v in enumerate(trace))],
     "Tektronix": lambda trace: [f"{'Record Length,32,' if i == 0 else ',,'},{i / 8},{v}," for i, v in enumerate(trace)],
 }
 
@@ -106,6 +121,10 @@ def test_unequal_lines_are_named_or_made_equal():
         ([PLAIN[0].replace("0", "O", 1), *PLAIN[1:]], "line 1, column 1"),
         ([*PLAIN[:5], PLAIN[5].replace(",", ",,", 1), *PLAIN[6:]], "line 6"),
         ([*PLAIN, "End of data"], "line 41"),
+        ([*PLAIN[:5], "#N/A" + PLAIN[5][PLAIN[5].index(",") :], *PLAIN[6:]], "line 6, column 1"),
+        (["NA,2,9,4", "1,7,3,8", "5,2,6,1"], "line 1, column 1"),
+        (["0.5", '""', "0.25"], "line 2"),
+        (["0", *map(str, VOLTS[0])], "pandas's heading"),
         (["12,5", "11,25", "13,5"], "decimal comma, or two"),
         (["512;1,536;256", "768;2,048;128"], "thousands or decimals"),
         (HEX, "without a table of samples"),
@@ -129,6 +148,8 @@ TEXTS = {
     "pandas": [",".join(["", *map(str, range(16))]), *(f"{i},{line}" for i, line in enumerate(table(DATA.plaintext)))],
     "pandas without an index": [",".join(map(str, range(16))), *table(DATA.plaintext)],
     "a log": [f"Plaintext {i}: {line}" for i, line in enumerate(HEX)],
+    "settings": [f"pt={line}" for line in HEX],
+    "printed by ChipWhisperer": [f"CWbytearray(b'{line}')" for line in table(DATA.plaintext, " ", "{:02x}")],
     "a table": ["n;Key;Plain text", *(f"{i};{KEY};{line}" for i, line in enumerate(HEX))],
     "columns": table(DATA.plaintext.T),
 }
@@ -162,6 +183,9 @@ def test_plaintexts_and_keys_in_other_formats():
         (table(10 + DATA.plaintext % 90, " "), "hex or decimal"),
         ([f"{line},{line}" for line in HEX], "2 columns that could be"),
         (HEX + HEX, "80 plaintexts for 40 traces"),
+        ([",".join(map(str, range(16))), *table(DATA.plaintext[1:])], "39 plaintexts for 40 traces"),
+        ([f"{i * 7 % 40},{line}" for i, line in enumerate(HEX)], "out of order at line 7"),
+        (["ciphertext", *HEX], "is headed 'ciphertext'"),
     ],
 )
 def test_plaintexts_that_cannot_be_trusted(lines, words):

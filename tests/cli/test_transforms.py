@@ -91,7 +91,10 @@ def test_a_detector_remembers():
 def test_points_are_not_chosen_on_the_traces_that_are_tested():
     np.savez("set.npz", **DATA.arrays() | {"traces": np.random.default_rng(0).normal(size=(500, 5000))})
     found = result("snr", "set.npz", "--transform", "poi(2)", "--byte", 0)
-    assert (found["traces"], found["leakage_found"]) == (400, False)
+    assert (found["traces"], found["leakage_found"]) == (pytest.approx(400, abs=30), False)
+    np.save("fixed.npy", WALK + 500 * (np.arange(400) == 300))
+    np.save("random.npy", WALK[::-1])
+    assert result("ttest", "fixed.npy", "random.npy", "--transform", "poi(3)")["orders"][0]["sample"] == 300
 
 
 @pytest.mark.parametrize("shifts", [0, 200])

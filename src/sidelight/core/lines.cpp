@@ -28,7 +28,8 @@ void each_line(const InputFile& file, const LineVisitor& visit) {
       text = text.substr(0, text.find('\r'));
       // A line feed may yet follow a return.
       if (!last && text.size() + 1 >= rest.size()) break;
-      if (!trimmed(text, " \t,;\"").empty() && !visit(line, text)) return;
+      // Two quotes alone are how a missing value is written.
+      if ((text == "\"\"" || !trimmed(text, " \t,;\"").empty()) && !visit(line, text)) return;
       rest.remove_prefix(std::min(text.size() + (rest.substr(text.size()).starts_with("\r\n") ? 2 : 1), rest.size()));
     }
     at += content.size() - rest.size();

@@ -85,7 +85,8 @@ Spread fit_benign(Novelty& novelty, std::size_t index, Matrix rows, std::uint64_
   Random random(seed, Stream::features, index);
   for (auto row : rows.rowwise())
     row = (row.array() + static_cast<float>(random.uniform(-1, 1) * gain_tolerance) * mean) * scale;
-  return spread_of(rows, Novelty::rank, std::nullopt, seed);
+  // The noise is judged by what the directions leave.
+  return spread_of(rows, std::min<std::size_t>(Novelty::rank, rows.rows() / 3), std::nullopt, seed);
 }
 
 // Rows with the benign variance made 1 in every direction.

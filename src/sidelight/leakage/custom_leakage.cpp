@@ -12,9 +12,8 @@ std::vector<double> prior_of(const CustomLeakage& leakage, std::size_t classes) 
   // A class that the draws miss is rare, and not impossible.
   constexpr double floor = 0.01;
   std::vector<double> prior(classes, floor / (rows * key_candidates + floor * classes));
-  std::vector<std::vector<std::uint32_t>> columns;
-  for (std::size_t at = 0; at < aes::block_bytes + leakage.extras.size(); ++at)
-    columns.push_back(Random(0, Stream::features, at).permutation(rows));
+  std::vector<std::vector<std::uint32_t>> columns(aes::block_bytes + leakage.extras.size());
+  for (std::size_t at = 0; at < columns.size(); ++at) columns[at] = Random(0, Stream::features, at).permutation(rows);
   std::vector<std::uint8_t> row(columns.size());
   for (std::size_t i = 0; i < rows; ++i) {
     for (std::size_t at = 0; at < row.size(); ++at) row[at] = columns[at][i];

@@ -70,7 +70,7 @@ bool is_identity(const Leakage& leakage) {
   return leakage.own() ? leakage.own()->is_identity : leakage == Leakage::sbox_id || leakage == Leakage::last_round_id;
 }
 
-bool depends_on_key(const Leakage& leakage) { return !leakage.own() || leakage.own()->has_key; }
+bool depends_on_key(const Leakage& leakage) { return leakage.own() == nullptr || leakage.own()->has_key; }
 
 Leakage coarse(const Leakage& leakage) {
   if (leakage.own()) return leakage.own()->weight ? Leakage(leakage.own()->weight) : leakage;

@@ -51,7 +51,7 @@ class Leakage {
   Expression expression() const;
 
   std::strong_ordering operator<=>(const Leakage& other) const;
-  bool operator==(const Leakage& other) const { return *this <=> other == 0; }
+  bool operator==(const Leakage& other) const { return std::is_eq(*this <=> other); }
 
  private:
   Kind kind_;

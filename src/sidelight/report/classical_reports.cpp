@@ -144,7 +144,7 @@ Sheet sheet_of(const SnrResult& result, bool drawn) {
   for (std::size_t i = 0; i < result.targets.size(); ++i) {
     const auto& [name, byte, snr] = result.targets[i];
     sheet.table.push_back({name, byte ? std::to_string(*byte) : "-", std::to_string(snr.classes),
-                           fmt::format("{:.4g}", snr.by_sample[snr.peak()]), place_of(snr.peak(), transforms),
+                           fmt::format("{:.4g}", snr.by_sample[snr.peak]), place_of(snr.peak, transforms),
                            snr.classes > 1 ? fmt::format("{:.4g}", snr.threshold) : "-", snr.leaks() ? "leaks" : "-"});
     if (!drawn) continue;
     if (i == 0 || name != result.targets[i - 1].name) sheet.plots.push_back(plot_of(name, transforms, "SNR"));
@@ -162,9 +162,9 @@ Json document_of(const SnrResult& result) {
   document["leakage_found"] = result.leaking() > 0;
   for (const auto& [name, byte, snr] : result.targets) {
     Json entry{{"index", or_null(byte)},     {"target", name},
-               {"classes", snr.classes},     {"peak", snr.by_sample[snr.peak()]},
+               {"classes", snr.classes},     {"peak", snr.by_sample[snr.peak]},
                {"threshold", snr.threshold}, {"leaks", snr.leaks()}};
-    add_place(entry, snr.peak(), result.set.transforms);
+    add_place(entry, snr.peak, result.set.transforms);
     entry["snr"] = snr.by_sample;
     document["bytes"].push_back(std::move(entry));
   }

@@ -32,8 +32,13 @@ void SetJoiner::add(const TraceSet& set) {
   traces_.add(set.table());
   std::erase_if(fields_, [&](const auto& entry) {
     const auto own = set.fields().find(entry.first);
-    return own == set.fields().end() || own->second.table->shape().width != entry.second.width;
+    const bool lacks = own == set.fields().end() || own->second.table->shape().width != entry.second.width;
+    if (lacks) dropped_.emplace(entry.first, set.file());
+    return lacks;
   });
+  for (const auto& [name, field] : set.fields()) {
+    if (!fields_.contains(name)) dropped_.emplace(name, first_file_);
+  }
   for (auto& [name, column] : fields_) column.joiner.add(row_for_each(set.fields().at(name), set.size()));
   for (auto entry = texts_.begin(); entry != texts_.end();) {
     const auto own = set.text_fields().find(entry->first);

@@ -13,6 +13,9 @@ class SetJoiner {
   void add(const TraceSet& set);
   TraceSet finish();
 
+  // The fields that only some have, each with a file that lacks it.
+  const std::map<std::string, std::string>& dropped() const { return dropped_; }
+
  private:
   struct Column {
     TableJoiner joiner;
@@ -23,6 +26,7 @@ class SetJoiner {
   std::string first_file_;
   std::size_t samples_ = 0;
   TableJoiner traces_;
+  std::map<std::string, std::string> dropped_;
   std::map<std::string, Column> fields_;
   std::map<std::string, std::vector<std::string>> texts_;
 };

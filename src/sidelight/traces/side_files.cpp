@@ -6,7 +6,7 @@
 
 #include "sidelight/core/lines.hpp"
 #include "sidelight/core/text.hpp"
-#include "sidelight/numeric/conversion.hpp"
+
 #include "sidelight/traces/categories.hpp"
 #include "sidelight/traces/derived_tables.hpp"
 #include "sidelight/traces/formats/byte_text.hpp"
@@ -33,22 +33,14 @@ bool is_block_size(const std::string& name, std::size_t count) {
   return count == block || (name == "key" && (count == 24 || count == 32));
 }
 
-Field upright(const std::string& name, Field field) {
+Field upright(const std::string& name, Field field, bool lone = false) {
   if (!field.table && field.read_text) field = from_hex(field);
   if (!field.table) return field;
   const TableShape& shape = field.table->shape();
   if (is_cipher_field(name) && is_block_size(name, shape.rows) && !is_block_size(name, shape.width) &&
-      (shape.width > 1 || name == "key"))
+      (shape.width > 1 || name == "key" || lone))
     field.table = transposed(field.table, field.file);
   return field;
-}
-
-// pandas heads its columns 0, 1, 2 and so on, which reads as a row of bytes.
-bool starts_with_counter(const Table& table) {
-  const TableShape& shape = table.shape();
-  const std::vector<double> row = as_doubles({read_rows(table, 0, 1).data(), shape.type, 1, shape.width});
-  return shape.width > 2 && row.front() <= 1 &&
-         std::ranges::adjacent_find(row, [](double one, double next) { return next != one + 1; }) == row.end();
 }
 
 // A list of texts often outlasts its capture. Each file then goes with the row that its number gives.
@@ -74,10 +66,7 @@ void attach(TraceFile& file, const std::string& name, Field field) {
   if (!field.table)
     throw Error(field.file, "holds pickled objects or records; save its values as an array of numbers, or as text");
   const std::size_t rows = field.table->shape().rows;
-  const bool lone_key = name == "key" && rows == 2 && traces != 2;
-  if ((rows == traces + 1 || lone_key) && starts_with_counter(*field.table)) {
-    field.table = rows_from(field.table, 1, rows - 1);
-  } else if (rows > traces && !file.numbers.empty()) {
+  if (rows > traces && !file.numbers.empty()) {
     field.table = rows_by_number(field, name, file);
   } else if (rows != traces && !is_cipher_field(name)) {
     throw Error(field.file, fmt::format("has {} for {}; each trace needs exactly one", counted(rows, "row"),
@@ -136,7 +125,7 @@ void orient(TraceSet& traces, bool transpose) {
   for (const std::map<std::string, Field>& fields : {traces.fields(), traces.misfits(), traces.text_fields()}) {
     for (const auto& [name, field] : fields) {
       if (!is_cipher_field(name) || (!field.table && (!field.read_text || traces.fields().contains(name)))) continue;
-      const Field own = upright(name, field);
+      const Field own = upright(name, field, traces.size() == 1);
       transpose |= counts_columns(name, own, traces) && name != "key";
       traces.remove_field(name);
       traces.add_field(name, own);
@@ -159,7 +148,11 @@ Field read_side_file(const fs::path& path, const std::string& name) {
     for (const auto* fields : {&set.fields(), &set.misfits()}) {
       if (fields->contains(name)) return fields->at(name);
     }
-    return upright(name, {set.table(), file->name()});
+    const Field own = upright(name, {set.table(), file->name()});
+    if (is_cipher_field(name) && !is_block_size(name, own.table->shape().width))
+      throw Error(file->name(),
+                  fmt::format("has no array of {0}s; save them under the name '{0}', with 16 bytes in each row", name));
+    return own;
   }
   const std::size_t width = name == "key" && is_block_size(name, file->size()) ? file->size() : block;
   if (file->size() % width != 0)

@@ -86,9 +86,10 @@ bool looks_like_traces(const fs::path& path) {
 TraceFile open_trace_file(const fs::path& path, const ReadOptions& options, const Runtime& runtime) {
   TraceFile opened = open_by_content(path, options, runtime);
   opened.sources.push_back(path);
+  if (opened.format == "npy") add_companions(opened, path);
   for (TraceSet* set : {&opened.traces, opened.attack_traces ? &*opened.attack_traces : nullptr}) {
     if (set == nullptr) continue;
-    orient(*set, options.transpose);
+    orient(*set, options.transpose && opened.format != text_channels_format);
     if (options.samples && *options.samples != set->samples())
       *set = set->with_samples(resized(set->table(), *options.samples));
   }
@@ -100,7 +101,7 @@ TraceFile open_traces(const fs::path& path, const ReadOptions& options, const Ru
   const Listing listing = list_files(path, options);
   TraceFile opened = listing.files.size() == 1 ? open_trace_file(listing.files.front(), options, runtime)
                                                : open_series(path.string(), listing.files, options, runtime);
-  if (opened.format == "npy") add_companions(opened, listing.files.front());
+
   opened.notes.insert(opened.notes.end(), listing.notes.begin(), listing.notes.end());
   add_side_files(opened, listing.side_files, options);
   part_groups(opened);

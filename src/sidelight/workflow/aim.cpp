@@ -17,6 +17,7 @@ Expression::Tables tables_of(const Aim& aim) {
 
 std::vector<Expression> targets_of(const Aim& aim, const Expression::Tables& tables) {
   std::vector<Expression> targets;
+  targets.reserve(aim.targets.size());
   for (const std::string& text : aim.targets) targets.push_back({text, tables});
   if (targets.empty()) targets.push_back(aim.leakage.value_or(Leakage::sbox_id).expression());
   return targets;
@@ -77,11 +78,13 @@ AimedFormulas formulas_of(const Aim& aim) {
   return aimed;
 }
 
-std::vector<Leakage> usual_leakages(const TraceSet& traces) {
+std::vector<Leakage> usual_leakages(const TraceSet& traces, bool decrypts) {
   std::vector<Leakage> leakages;
   const bool has_ciphertexts = traces.fields().contains("ciphertext") || has_lone_text(traces);
   if (traces.fields().contains("plaintext") || !has_ciphertexts) leakages.push_back(usual_leakage(Round::first));
-  if (has_ciphertexts) leakages.push_back(usual_leakage(Round::last));
+  if (has_ciphertexts)
+    leakages.insert(decrypts ? leakages.begin() : leakages.end(),
+                    decrypts ? Leakage(Leakage::last_round_hw) : usual_leakage(Round::last));
   return leakages;
 }
 
@@ -91,6 +94,20 @@ AimedFormulas likely_leaks(const ProfileOptions& options, const TraceSet& traces
   AimedFormulas aimed;
   for (const Leakage& leakage : leakages)
     aimed.add(leakage.name(), coarse(leakage).expression(), {.bytes = options.bytes});
+  return aimed;
+}
+
+AimedFormulas likely_bits(const ProfileOptions& options, const TraceSet& traces) {
+  std::vector<Leakage> leakages = options.shares;
+  if (leakages.empty() && options.leakage) leakages = {*options.leakage};
+  for (const Leakage& usual : leakages.empty() ? usual_leakages(traces) : std::vector<Leakage>())
+    leakages.emplace_back(round_of(usual) == Round::first ? Leakage::sbox_id : Leakage::last_round_id);
+  AimedFormulas aimed;
+  for (const Leakage& leakage : leakages) {
+    const auto [text, tables] = leakage.expression();
+    for (int bit = 0; bit < 8 && coarse(leakage) != leakage; ++bit)
+      aimed.add(text, {fmt::format("bit({}, {})", text, bit), tables}, {.bytes = options.bytes});
+  }
   return aimed;
 }
 

@@ -54,6 +54,9 @@ class Doctor {
       look_closer(traces_.select(sound));
       check_alignment(traces_.select(sound));
     }
+    if (traces_.samples() <= 4 && traces_.size() > 50)
+      add("shape", traces_.samples(),
+          "The traces are many and very short. If each is a column, add --transpose; to keep one column, add --array.");
     check_plaintexts();
     check_key(key);
     return found_;
@@ -198,9 +201,9 @@ class Doctor {
     if (width != aes::block_bytes)
       return add("plaintexts", 1, fmt::format("The plaintexts have {}, and AES needs 16.", counted(width, "byte")));
     const ByteRows texts = traces_.read_bytes("plaintext");
-    std::vector<std::pair<std::size_t, std::uint32_t>> hashes;
+    std::vector<std::pair<std::size_t, std::uint32_t>> hashes(texts.count());
     for (std::size_t row = 0; row < texts.count(); ++row)
-      hashes.emplace_back(hash_of_bytes(texts.row(row).data(), width), row);
+      hashes[row] = {hash_of_bytes(texts.row(row).data(), width), row};
     const Repeats repeats = repeats_among(hashes);
     if (repeats.most_alike * 10 > texts.count() && repeats.most_alike > 2) {
       return add(

@@ -146,7 +146,7 @@ KnownTraces::KnownTraces(TraceSet traces, const std::optional<Leakage>& leakage,
   if (leakage && leakage->own()) texts_ = with_extras(texts_, traces_, leakage->own()->extras);
   if (keys.empty()) return;
   key_contradicted_ = pairs_.fit(keys) == false;
-  if (key_contradicted_ && pairs_.swapped().fit(keys) == true && !(leakage && leakage->own()))
+  if (key_contradicted_ && pairs_.swapped().fit(keys) == true && (!leakage || leakage->own() == nullptr))
     throw Error(traces_.file(),
                 "its key turns the ciphertexts into the plaintexts, so they are swapped; if the device decrypts, add "
                 "--decrypt");

@@ -8,6 +8,7 @@
 #include "sidelight/leakage/field_values.hpp"
 #include "sidelight/leakage/statistics/bands.hpp"
 #include "sidelight/leakage/statistics/class_sums.hpp"
+#include "sidelight/leakage/statistics/ttest.hpp"
 #include "sidelight/numeric/intervals.hpp"
 
 namespace sidelight {
@@ -33,7 +34,47 @@ struct Digits {
   }
 };
 
-void solve(const ClassSums& sums, const Digits& digits, const Band& band, std::size_t target, Snr& snr) {
+// Each sample's excess kurtosis, from the first traces.
+std::vector<float> kurtosis_of(const TraceSet& traces) {
+  const std::size_t count = std::min<std::size_t>(traces.size(), 2048);
+  std::vector<std::uint32_t> piece(std::min<std::size_t>(count, 64));
+  std::iota(piece.begin(), piece.end(), 0);
+  std::vector<std::byte> stored(piece.size() * traces.trace_bytes());
+  PowerSums sums(traces.read(0, std::min<std::size_t>(count, 16), stored), 4);
+  for (std::size_t first = 0; first < count; first += piece.size()) {
+    const Rows rows = traces.read(first, std::min(piece.size(), count - first), stored);
+    sums.add(rows, std::span(piece).first(rows.count));
+  }
+  std::vector<float> kurtosis(traces.samples());
+  for (std::size_t at = 0; at < kurtosis.size(); ++at) {
+    const auto moments = sums.moments(at);
+    kurtosis[at] = moments[2] > 0 ? moments[4] / moments[2] / moments[2] - 3 : count;
+  }
+  return kurtosis;
+}
+
+// With normal noise and no leak, the ratio times (n − c) / (c − 1) follows Fisher's F. Heavy tails in rare classes add
+// to its variance, and the bar rises by the same factor.
+class Bar {
+ public:
+  Bar(std::span<const double> counts, double tail) {
+    const double traces = std::reduce(counts.begin(), counts.end());
+    const double classes = counts.size() - std::ranges::count(counts, 0);
+    if (classes < 2 || traces <= classes) return;
+    normal_ = fisher_point(tail, classes - 1, traces - classes) * (classes - 1) / (traces - classes);
+    for (const double count : counts) rarity_ += count > 0 ? 1 / count : 0;
+    rarity_ = std::max(rarity_ - classes * classes / traces, 0.0) / (2 * (classes - 1));
+  }
+
+  double at(double kurtosis) const { return normal_ * (1 + rarity_ * std::max(kurtosis, 0.0)); }
+
+ private:
+  double normal_ = HUGE_VAL;
+  double rarity_ = 0;
+};
+
+void solve(const ClassSums& sums, const Digits& digits, const Band& band, std::span<const float> kurtosis,
+           std::size_t target, double tail, Snr& snr) {
   const std::size_t grouping = target / digits.in_label;
   std::vector<std::size_t> class_of(digits.labels);
   std::vector<double> counts(digits.base);
@@ -42,6 +83,7 @@ void solve(const ClassSums& sums, const Digits& digits, const Band& band, std::s
     counts[class_of[label]] += sums.counts(grouping)[label];
   }
   snr.classes = counts.size() - std::ranges::count(counts, 0);
+  const Bar bar(counts, tail);
   Eigen::Array<double, ClassSums::cell, Eigen::Dynamic> by_class(ClassSums::cell, digits.base);
   for (std::size_t cell = 0; cell < sums.cells(); ++cell) {
     by_class.setZero();
@@ -56,16 +98,20 @@ void solve(const ClassSums& sums, const Digits& digits, const Band& band, std::s
     const std::size_t first = cell * ClassSums::cell;
     for (std::size_t lane = 0; lane < std::min(ClassSums::cell, band.traces.samples() - first); ++lane) {
       const double all = totals.scatter[lane];
-      snr.by_sample[band.first_sample + first + lane] =
-          all > 0 ? between[lane] / std::max(all - between[lane], 1e-9 * all) : 0;
+      const std::size_t sample = band.first_sample + first + lane;
+      const float own = snr.by_sample[sample] = all > 0 ? between[lane] / std::max(all - between[lane], 1e-9 * all) : 0;
+      const double threshold = bar.at(kurtosis[first + lane]);
+      if (sample == 0 || std::pair(own > threshold, own) > std::pair(snr.leaks(), snr.by_sample[snr.peak]))
+        std::tie(snr.peak, snr.threshold) = std::pair(sample, threshold);
     }
   }
 }
 
-}  // namespace
+// The classes of traces first … first + count − 1, for each target.
+using Classifier = std::function<std::vector<std::vector<std::uint8_t>>(std::size_t first, std::size_t count)>;
 
-std::vector<Snr> measure_snr(const TraceSet& traces, std::size_t targets, std::size_t classes,
-                             const Classifier& classify, const Runtime& runtime) {
+std::vector<Snr> measure(const TraceSet& traces, std::size_t targets, std::size_t classes, const Classifier& classify,
+                         const Runtime& runtime) {
   const Digits digits(classes, targets);
   const std::size_t groupings = divide_up(targets, digits.in_label);
   std::vector<Snr> measured(targets);
@@ -85,20 +131,22 @@ std::vector<Snr> measure_snr(const TraceSet& traces, std::size_t targets, std::s
       };
       sums.add(band.traces.slice(first, count), label, runtime.threads);
     }
+    const std::vector<float> kurtosis = kurtosis_of(band.traces);
     parallel_for(runtime.threads, targets, [&](std::size_t target) {
       measured[target].by_sample.resize(traces.samples());
-      solve(sums, digits, band, target, measured[target]);
+      solve(sums, digits, band, kurtosis, target, false_alarms / targets / traces.samples(), measured[target]);
     });
   });
-  // Without a leak, the ratio times (n − c) / (c − 1) follows Fisher's F.
-  for (Snr& snr : measured) {
-    const double between = snr.classes - 1.0;
-    const double within = traces.size() - snr.classes;
-    snr.threshold = between > 0 && within > 0
-                        ? fisher_point(false_alarms / targets / traces.samples(), between, within) * between / within
-                        : HUGE_VAL;
-  }
   return measured;
+}
+
+}  // namespace
+
+Snr measure_snr(const TraceSet& traces, std::span<const std::uint8_t> labels, const Runtime& runtime) {
+  const auto classify = [&](std::size_t first, std::size_t count) {
+    return std::vector(1, std::vector(&labels[first], &labels[first] + count));
+  };
+  return measure(traces, 1, std::ranges::max(labels) + 1, classify, runtime).front();
 }
 
 std::vector<Snr> measure_snr(const TraceSet& traces, std::span<const Formula> targets,
@@ -111,8 +159,8 @@ std::vector<Snr> measure_snr(const TraceSet& traces, std::span<const Formula> ta
     parallel_for(runtime.threads, targets.size(), [&](std::size_t i) { targets[i].run(inputs[i], labels[i]); });
     return labels;
   };
-  return measure_snr(traces, targets.size(), std::ranges::max_element(targets, {}, &Formula::highest)->highest() + 1,
-                     classify, runtime);
+  return measure(traces, targets.size(), std::ranges::max_element(targets, {}, &Formula::highest)->highest() + 1,
+                 classify, runtime);
 }
 
 std::vector<std::uint32_t> strongest_samples(std::span<const Snr> measured, std::size_t count) {

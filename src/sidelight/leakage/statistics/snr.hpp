@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 #include "sidelight/core/runtime.hpp"
 #include "sidelight/leakage/formula.hpp"
 #include "sidelight/traces/trace_set.hpp"
@@ -11,19 +13,17 @@ struct Snr {
   std::vector<float> by_sample;
   // Those that occur.
   std::size_t classes = 0;
-  // What noise alone passes anywhere, in any of the targets that were measured together, one time in a hundred.
-  double threshold = 0;
+  // The highest of the samples that leak or, if none does, of all.
+  std::size_t peak = 0;
+  // What that sample must pass. Noise alone passes such a bar somewhere, in any of the targets that were measured
+  // together, one time in a hundred.
+  double threshold = HUGE_VAL;
 
-  std::size_t peak() const { return std::ranges::max_element(by_sample) - by_sample.begin(); }
-  bool leaks() const { return by_sample[peak()] > threshold; }
+  bool leaks() const { return by_sample[peak] > threshold; }
 };
 
-// The classes of traces first … first + count − 1, for each target.
-using Classifier = std::function<std::vector<std::vector<std::uint8_t>>(std::size_t first, std::size_t count)>;
-
-// The labels must be below `classes`.
-std::vector<Snr> measure_snr(const TraceSet& traces, std::size_t targets, std::size_t classes,
-                             const Classifier& classify, const Runtime& runtime);
+// With a class for each trace.
+Snr measure_snr(const TraceSet& traces, std::span<const std::uint8_t> labels, const Runtime& runtime);
 // A cipher key that is given stands for those of the traces.
 std::vector<Snr> measure_snr(const TraceSet& traces, std::span<const Formula> targets,
                              std::span<const std::uint8_t> key, const Runtime& runtime);

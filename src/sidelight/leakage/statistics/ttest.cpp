@@ -50,6 +50,15 @@ SampleMoments compared(const std::array<double, 2 * max_test_order + 1>& moments
   return {moments[3] / std::sqrt(cube), std::max(moments[6] - moments[3] * moments[3], 0.0) / cube};
 }
 
+// The variance of a skewness, with the error in its mean and deviation. For normal noise it is less than that of the
+// cubes, and for two levels more.
+double skewness_variance(const std::array<double, 2 * max_test_order + 1>& moments) {
+  if (moments[2] <= 0) return 0;
+  const auto standard = [&](int power) { return moments[power] / std::pow(moments[2], power / 2.0); };
+  const double skew = standard(3);
+  return standard(6) - 6 * standard(4) + 9 - 3 * skew * standard(5) + skew * skew * (9 * standard(4) + 35) / 4;
+}
+
 double t_of(double difference, double variance) {
   return difference == 0 ? 0 : std::clamp(difference / std::sqrt(variance), -largest_t, largest_t);
 }
@@ -67,8 +76,13 @@ void solve(std::span<const PowerSums> groups, const Band& band, TTest& test) {
       const double welch = own.t[sample] = t_of(one.mean - other.mean, one.variance / first + other.variance / second);
       // A small group's skewed values give Welch's t a long tail on one side, and the pooled t on the other. For groups
       // of one size the two are the same.
-      const double pooled = t_of(one.mean - other.mean, one.variance / second + other.variance / first);
-      const bool significant = std::min(std::abs(welch), std::abs(pooled)) > test.threshold;
+      const auto pooled = [&] {
+        const auto variance = [&](const SampleMoments& own_moments, std::size_t group) {
+          return std::max(own_moments.variance, order == 3 ? skewness_variance(moments[group]) : 0);
+        };
+        return t_of(one.mean - other.mean, variance(one, 0) / second + variance(other, 1) / first);
+      };
+      const bool significant = std::abs(welch) > test.threshold && std::abs(pooled()) > test.threshold;
       const bool larger = std::abs(welch) > std::abs(own.t[own.peak]);
       if (significant ? own.beyond == 0 || larger : own.beyond == 0 && larger) own.peak = sample;
       own.beyond += significant ? 1 : 0;

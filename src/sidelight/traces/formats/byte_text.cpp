@@ -10,6 +10,7 @@
 #include "sidelight/core/text_file.hpp"
 #include "sidelight/traces/derived_tables.hpp"
 #include "sidelight/traces/formats/cells.hpp"
+#include "sidelight/traces/trace_set.hpp"
 
 namespace sidelight {
 namespace {
@@ -108,6 +109,17 @@ bool is_bytes(std::string_view text) {
          std::ranges::all_of(tokens, [](const Token& token) { return is_hex(token) || number_in(token.text); });
 }
 
+// A log has "pt=", "Trace 3: " or "bytearray(b'" before each value.
+std::string_view without_caption(std::string_view line) {
+  for (const std::string_view mark : {"(b'", "=", ": "}) {
+    const std::size_t at = line.find(mark);
+    if (at == std::string_view::npos || at != line.rfind(mark) || is_comment(line)) continue;
+    if (line.substr(0, at).find_first_of(",;\t") == std::string_view::npos && at < 28)
+      return line.substr(at + mark.size());
+  }
+  return line;
+}
+
 // Where in a file's lines the field is.
 class ByteColumns {
  public:
@@ -119,15 +131,18 @@ class ByteColumns {
     });
     if (lines.empty()) throw Error(file.name(), "is empty; check that it was saved");
     // Neither a title nor a last line that was cut short.
+    for (TextValue& line : lines) line.text = std::string(without_caption(line.text));
     const TextValue& typical = lines[lines.size() < 6 ? lines.size() - 1 : lines.size() - 2];
     separator_ = separator_in(typical.text);
     split_cells(typical.text, separator_, cells_);
     const std::vector<std::string_view> cells = cells_;
     columns_ = {0, cells.size()};
-    if (!choose_by_heading(lines, cells.size(), field)) choose_by_content(cells, file.name(), field);
+    if (!choose_by_heading(lines, cells.size(), file.name(), field)) choose_by_content(cells, file.name(), field);
     const std::size_t length = text_of(typical.text).size();
     for (const TextValue& line : lines) {
-      if (line.line >= first_line_ && (&line == &typical || looks_like_value(line.text, length))) {
+      split_cells(line.text, separator_, cells_);
+      const bool numbering = is_numbering(cells_) && line.text != typical.text;
+      if (line.line >= first_line_ && !numbering && (&line == &typical || looks_like_value(line.text, length))) {
         first_line_ = line.line;
         break;
       }
@@ -137,11 +152,20 @@ class ByteColumns {
   bool holds_value(std::size_t line, std::string_view text) const { return line >= first_line_ && !is_comment(text); }
 
   std::string_view text_of(std::string_view line) {
+    line = without_caption(line);
     if (whole_line_) return line;
     split_cells(line, separator_, cells_);
     if (cells_.size() <= columns_.first) return {};
     const std::string_view last = cells_[std::min(columns_.end(), cells_.size()) - 1];
-    return {cells_[columns_.first].data(), last.data() + last.size()};
+    const std::size_t start = cells_[columns_.first].data() - line.data();
+    return line.substr(start, last.data() + last.size() - line.data() - start);
+  }
+
+  // The number in a column before the field's.
+  std::optional<double> index_of(std::string_view line) {
+    if (columns_.first == 0) return std::nullopt;
+    split_cells(line, separator_, cells_);
+    return cells_.empty() ? std::nullopt : number_in(cells_.front());
   }
 
  private:
@@ -153,13 +177,19 @@ class ByteColumns {
     return !is_comment(line) && 2 * text.size() > length && (is_bytes(text) || (strange <= 2 && text.size() >= 24));
   }
 
-  bool choose_by_heading(std::span<const TextValue> lines, std::size_t count, const std::string& field) {
+  bool choose_by_heading(std::span<const TextValue> lines, std::size_t count, const std::string& file,
+                         const std::string& field) {
     for (const TextValue& line : lines) {
       split_cells(trimmed(line.text, "#% "), separator_, cells_);
       const auto is_own = [&](std::string_view heading) { return field_of_heading(heading) == field; };
       const auto first = std::ranges::find_if(cells_, is_own);
-      if (cells_.size() != count || count == 1 || first == cells_.end() || std::ranges::any_of(cells_, is_block))
-        continue;
+      if (cells_.size() != count || std::ranges::any_of(cells_, is_block)) continue;
+      const auto other = std::ranges::find_if(cells_, is_cipher_field, field_of_heading);
+      if (first == cells_.end() && other != cells_.end() && is_cipher_field(field))
+        throw Error(
+            file, fmt::format("is headed '{:.40}', and was given for the {}s; check the option, or change the heading",
+                              *other, field));
+      if (count == 1 || first == cells_.end()) continue;
       columns_ = {static_cast<std::size_t>(first - cells_.begin()),
                   static_cast<std::size_t>(std::find_if_not(first, cells_.end(), is_own) - first)};
       first_line_ = line.line + 1;
@@ -189,6 +219,32 @@ class ByteColumns {
   std::size_t first_line_ = 0;
   std::vector<std::string_view> cells_;
 };
+
+// Rows that were sorted or shuffled may or may not go with the traces as they stand.
+void check_order(const InputFile& file, ByteColumns& columns) {
+  double count = 0;
+  double sum = 0;
+  double lowest = HUGE_VAL;
+  double highest = -HUGE_VAL;
+  std::size_t first_fall = 0;
+  each_line(file, [&](std::size_t line, std::string_view text) {
+    if (!columns.holds_value(line, text)) return true;
+    const std::optional<double> index = columns.index_of(text);
+    if (!index) return false;
+    if (*index < highest && first_fall == 0) first_fall = line;
+    lowest = std::min(lowest, *index);
+    highest = std::max(highest, *index);
+    ++count;
+    sum += *index;
+    return true;
+  });
+  if (first_fall > 0 && count > 2 && highest - lowest + 1 == count && 2 * sum == count * (lowest + highest)) {
+    throw Error(file.name(),
+                fmt::format("has an index in its first column that is out of order at line {}; sort the rows "
+                            "by it, or remove it if they are in the traces' order",
+                            first_fall));
+  }
+}
 
 }  // namespace
 
@@ -234,6 +290,7 @@ TablePointer parse_bytes(const std::string& file, std::string_view place_name, c
 
 TablePointer read_byte_lines(const InputFile& file, const std::string& field) {
   ByteColumns columns(file, field);
+  check_order(file, columns);
   return parse_bytes(file.name(), "line", [&](const auto& take) {
     each_line(file, [&](std::size_t line, std::string_view text) {
       if (columns.holds_value(line, text)) take(line, columns.text_of(text));

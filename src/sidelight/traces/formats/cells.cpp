@@ -27,13 +27,28 @@ std::optional<double> whole_cell_as(std::string_view cell) {
 
 }  // namespace
 
-bool is_comment(std::string_view line) { return trimmed(line).starts_with('#') || trimmed(line).starts_with('%'); }
+bool is_comment(std::string_view line) {
+  line = trimmed(line);
+  const auto starts = [&](std::string_view error) { return line.starts_with(error); };
+  // These are a spreadsheet's errors.
+  return (starts("#") || starts("%")) &&
+         std::ranges::none_of(std::array{"#N/A", "#DIV/", "#VALUE", "#REF", "#NUM", "#NAME"}, starts);
+}
+
+bool is_numbering(std::span<const std::string_view> cells) {
+  if (!cells.empty() && cells.front().empty()) cells = cells.subspan(1);
+  const std::optional<double> first = cells.size() < 3 ? std::nullopt : whole_cell_as<int>(cells.front());
+  for (std::size_t i = 0; first && i < cells.size(); ++i) {
+    if (cells[i] != std::to_string(std::lround(*first) + i)) return false;
+  }
+  return first && (*first <= 1 || cells.size() > 4);
+}
 
 char separator_in(std::string_view line) {
   std::string bare;
   bool quoted = false;
   for (const char c : trimmed(line.substr(0, 4096), " ")) {
-    quoted ^= c == '"';
+    if (c == '"') quoted = !quoted;
     bare += quoted ? '0' : c;
   }
   // MATLAB ends a row of commas with a semicolon.
@@ -59,7 +74,7 @@ void split_cells(std::string_view line, char separator, std::vector<std::string_
   bool quoted = false;
   for (std::size_t at = 0, start = 0; at <= line.size(); ++at) {
     if (at < line.size()) {
-      quoted ^= line[at] == '"';
+      if (line[at] == '"') quoted = !quoted;
       if (quoted || (line[at] != separator && (separator != ' ' || line[at] != '\t'))) continue;
     }
     const std::string_view cell = unpadded(line.substr(start, at - start));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,6 +16,9 @@ char separator_in(std::string_view line);
 
 // Without their padding, quotes and brackets, and without empty ones at the end.
 void split_cells(std::string_view line, char separator, std::vector<std::string_view>& cells);
+
+// Whether they count up by one, as the headings that pandas gives do.
+bool is_numbering(std::span<const std::string_view> cells);
 
 // Takes a decimal comma for a point, and a scope's signs for over range as infinite.
 std::optional<double> number_in(std::string_view cell);

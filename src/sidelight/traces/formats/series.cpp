@@ -53,8 +53,8 @@ std::vector<Name> in_order(std::vector<fs::path> paths, const fs::path& source) 
 std::vector<fs::path> matches_of(const fs::path& pattern) {
   glob_t found{};
   const std::unique_ptr<glob_t, decltype(&globfree)> release(&found, &globfree);
-  if (::glob(pattern.c_str(), GLOB_NOSORT, nullptr, &found) !=
-      0)  // NOLINT(concurrency-mt-unsafe): only with GLOB_TILDE
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): only with GLOB_TILDE
+  if (::glob(pattern.c_str(), GLOB_NOSORT, nullptr, &found) != 0)
     throw Error(pattern.string(), "matches no file; check the pattern");
   return {found.gl_pathv, found.gl_pathv + found.gl_pathc};
 }
@@ -128,7 +128,10 @@ Contents contents_of(const fs::path& folder, const ReadOptions& options, Listing
     const fs::path& path = entry.path();
     const std::string stem = lower_case(path.stem().string());
     const std::string extension = lower_case(path.extension().string());
-    const std::string meaning = stem == "labels" ? "label" : standard_name(stem);
+    // ChipWhisperer puts a date before the name.
+    const std::string last_word = standard_name(stem.substr(stem.find_last_of("_.") + 1));
+    std::string meaning = is_cipher_field(last_word) || stem.ends_with("_traces") ? last_word : standard_name(stem);
+    if (meaning == "labels") meaning = "label";
     const bool readable = !entry.is_directory() && (options.raw || std::ranges::count(extensions, extension) > 0);
     if (stem.starts_with('.') || stem.starts_with("readme") || is_named_by_user(path, options)) continue;
     if (extension == ".cwp") {
@@ -204,7 +207,7 @@ TraceFile open_series(const std::string& name, std::span<const fs::path> files, 
   std::optional<TraceFile> all;
   std::set<std::string> notes;
   const Runtime quiet{.stop_requested = runtime.stop_requested};
-  for (std::size_t first = 0, batch = 8 * runtime.threads; first < files.size(); first += batch) {
+  for (std::size_t first = 0, batch = 8UL * runtime.threads; first < files.size(); first += batch) {
     runtime.progress("Reading files", first, files.size());
     std::vector<std::optional<TraceFile>> parts(std::min(batch, files.size() - first));
     parallel_for(runtime.threads, parts.size(),
@@ -213,11 +216,20 @@ TraceFile open_series(const std::string& name, std::span<const fs::path> files, 
       const TraceFile& part = opened.value();
       if (part.format == text_channels_format)
         throw Error(part.traces.file(), "has several channels; choose one by its heading or number with --array");
+      if (options.side_files.empty()) part.traces.check_fields();
       joiner.add(part.all_traces());
       if (notes.size() < 5) notes.insert(part.notes.begin(), part.notes.end());
       if (!all) all = part;
       if (all->simulation.empty()) all->simulation = part.simulation;
     }
+  }
+  for (const auto& [field, lacking] : joiner.dropped()) {
+    if (is_cipher_field(field) && !options.side_files.contains(field))
+      throw Error(
+          lacking,
+          fmt::format("lacks the {0}s that other files have; repair or remove it, or give them all with --{0}s FILE",
+                      field));
+    notes.insert(fmt::format("The field '{:.40}' was left out, since {} lacks it.", field, lacking));
   }
   TraceFile& joined = all.value();
   joined.format = fmt::format("{} of {}", counted(files.size(), "file"), joined.format);

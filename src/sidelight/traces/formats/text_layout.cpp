@@ -16,8 +16,18 @@ namespace {
 
 constexpr std::size_t lines_surveyed = 300;
 constexpr std::size_t bytes_surveyed = 1U << 20U;
-constexpr std::array<std::string_view, 11> other_fields{"label", "labels", "class",  "mask",   "masks", "group",
-                                                        "fixed", "split",  "source", "method", "victim"};
+constexpr auto other_fields =
+    std::to_array<std::string_view>({"label", "labels", "class", "mask", "masks", "group", "fixed", "is_fixed", "set",
+                                     "target", "split", "source", "method", "victim"});
+constexpr auto initials =
+    make_names<std::string_view>("field", {{"p", "plaintext"}, {"c", "ciphertext"}, {"k", "key"}});
+constexpr auto units =
+    std::to_array<std::string_view>({"volt", "volts", "v", "mv", "a", "second", "s", "ms", "us", "ns", "sequence"});
+
+bool names_time(std::string_view heading) {
+  const std::string name = lower_case(trimmed(heading, "#% "));
+  return name == "t" || name == "x" || name == "x-axis" || name.starts_with("time") || name.starts_with("second");
+}
 
 struct Line {
   std::size_t number;
@@ -36,6 +46,8 @@ struct Line {
 bool is_ramp(std::span<const double> values) {
   const double rise = values.back() - values.front();
   const double step = rise / (values.size() - 1);
+  // Times that were printed with too few digits rise in stairs.
+  if (values.size() >= 100) return rise > 0 && std::ranges::is_sorted(values);
   if (values.size() < 8)
     return values.size() > 2 && step == 1 && (values[0] == 0 || values[0] == 1) && values[1] == values[0] + 1;
   for (std::size_t i = 0; i < values.size(); ++i) {
@@ -83,6 +95,8 @@ class Surveyor {
     }
     if (layout_.samples.empty()) fail_no_numbers();
     layout_.first_line = lines_[start_].number;
+    if (start_ > 0) layout_.heading = titles().back().text;
+    check_lone_zero();
     return layout_;
   }
 
@@ -125,7 +139,9 @@ class Surveyor {
       const bool fits =
           std::ranges::all_of(layout_.samples, [&](std::size_t column) { return line.has_number_at(column); });
       const bool same_start = line.has_number_at(0) == typical.has_number_at(0) || !typical.has_number_at(0);
-      const bool mostly_numbers = line.numbers >= 8 && 5 * line.numbers >= 4 * line.cells.size();
+      const bool mostly_numbers =
+          (line.numbers >= 8 && 5 * line.numbers >= 4 * line.cells.size()) ||
+          (line.cells.size() == typical.cells.size() && line.numbers >= 3 && 4 * line.numbers >= line.cells.size());
       return !is_comment(line.text) &&
              ((fits && same_start &&
                (layout_.samples.size() > 1 || line.numbers == 1 || line.cells.size() == typical.cells.size())) ||
@@ -134,20 +150,33 @@ class Surveyor {
     start_ = std::ranges::find_if(lines_, is_data) - lines_.begin();
     if (start_ == lines_.size()) fail_no_numbers();
     // A heading of numbers, as pandas writes, or a row of times.
-    if (start_ + 1 < lines_.size() && is_ramp(lines_[start_]) && !is_ramp(lines_[start_ + 1])) ++start_;
+    const auto is_heading = [&](const Line& line) {
+      return is_ramp(line) || is_numbering(line.cells) ||
+             (!line.cells.empty() && line.cells[0].empty() && typical.has_number_at(0));
+    };
+    if (start_ + 1 < lines_.size() && is_heading(lines_[start_]) && !is_heading(lines_[start_ + 1])) ++start_;
   }
 
   std::string_view heading_of(std::size_t column) const {
-    const Line* heading = nullptr;
+    const auto heads = [&](const Line& line) { return line.cells.size() >= layout_.cells; };
+    const auto is_unit = [](std::string_view cell) {
+      return cell.starts_with('(') || std::ranges::count(units, lower_case(cell)) > 0;
+    };
+    if (start_ == 0 || !heads(lines_[start_ - 1])) return {};
     // Units may follow the names.
-    for (const Line& line : std::views::reverse(titles())) {
-      if (line.cells.size() != layout_.cells) break;
-      heading = &line;
-      if (std::ranges::none_of(line.cells,
-                               [](std::string_view cell) { return cell.starts_with('(') || cell.size() < 3; }))
-        break;
-    }
-    return heading != nullptr ? heading->cells[column] : "";
+    const bool of_units =
+        start_ > 1 && heads(lines_[start_ - 2]) && is_unit(lines_[start_ - 1].cells[layout_.cells - 1]);
+    return lines_[start_ - (of_units ? 2 : 1)].cells[column];
+  }
+
+  void check_lone_zero() const {
+    const auto is_whole = [](const Line& line) { return line.text.find_first_of(".,") == std::string::npos; };
+    auto rows = data();
+    if (layout_.cells == 1 && start_ == 0 && lines_.front().text == "0" && lines_.size() > 8 &&
+        std::ranges::count_if(rows, is_whole) == 1)
+      throw Error(
+          file_,
+          "its first line, '0', could be a sample or pandas's heading; save it with header=False, or add a heading");
   }
 
   std::vector<double> values_at(std::size_t column) const {
@@ -215,8 +244,16 @@ class Surveyor {
       std::string name = names[column];
       const bool block = is_block(typical.cells[column]);
       for (end = column + 1; !block && !name.empty() && end < layout_.cells && names[end] == name;) ++end;
-      const bool named = (is_cipher_field(name) && end - column >= 16) ||
-                         (std::ranges::count(other_fields, name) > 0 && layout_.samples.size() > end - column);
+      const std::size_t width = end - column;
+      const std::size_t others = layout_.samples.size() - std::min(width, layout_.samples.size());
+      if (const std::string_view* full = initials.find(name);
+          full != nullptr && others > 0 && width % 8 == 0 && width >= 16 && width <= 32)
+        name = *full;
+      // A scope's channel may be called "output".
+      const bool named = (is_cipher_field(name) && (width >= 16 || others >= 4)) ||
+                         (std::ranges::count(other_fields, name) > 0 && others > 0);
+      if (block && name == "traces")
+        throw Error(file_, "has each trace as a list in one cell; save each sample in a column of its own");
       if (!block && !named) continue;
       if (name.empty()) {
         const bool constant = std::ranges::all_of(data(), [&](const Line& line) {
@@ -224,6 +261,7 @@ class Surveyor {
         });
         name = constant && lines_.size() > start_ + 1 ? "key" : unnamed.back();
         if (name != "key" && unnamed.size() > 1) unnamed.pop_back();
+        layout_.notes.push_back(fmt::format("Column {} has no heading, and was taken for the {}.", column + 1, name));
       }
       layout_.fields.emplace(name, Columns{column, end - column});
       std::erase_if(layout_.samples, [&](std::size_t own) { return own >= column && own < end; });
@@ -231,32 +269,37 @@ class Surveyor {
   }
 
   void drop_axis() {
+    if (layout_.samples.size() > 1 && names_time(heading_of(layout_.samples.back())) &&
+        !names_time(heading_of(layout_.samples.front())))
+      std::ranges::rotate(layout_.samples, layout_.samples.end() - 1);
     while (layout_.samples.size() > 1) {
       const std::size_t column = layout_.samples.front();
       const std::string heading = lower_case(trimmed(heading_of(column), "#% "));
       const std::vector<double> values = values_at(column);
-      const bool says_time =
-          heading == "t" || heading == "x" || heading.starts_with("time") || heading.starts_with("second");
-      const bool says_index = heading == "index" || heading == "id" || heading == "trace" ||
-                              (heading.empty() && start_ > 0 && !heading_of(layout_.samples[1]).empty());
-      if (!((says_time || says_index) && std::ranges::is_sorted(values)) && !is_ramp(values)) return;
+      const bool says_time = names_time(heading);
+      const bool says_index = heading == "index" || heading == "id" || heading.starts_with("unnamed") ||
+                              (heading == "trace" && std::ranges::is_sorted(values)) ||
+                              (heading.empty() && !heading_of(layout_.samples[1]).empty());
+      if (!says_time && !says_index && !is_ramp(values)) return;
       const bool counts = values.size() < 2 || values[1] - values[0] == 1;
-      // Beside many samples, a time that is a date is that of the capture.
-      const bool few = layout_.samples.size() <= 9 || std::abs(values.front()) < 1e5;
-      layout_.timed |= layout_.fields.empty() && few && (says_time || heading == "sample" || !counts) && !says_index;
+      // Beside many samples, a time that is a date or is uneven is that of the capture.
+      const bool of_samples = layout_.samples.size() <= 9 || (std::abs(values.front()) < 1e5 && is_ramp(values));
+      layout_.timed |=
+          layout_.fields.empty() && of_samples && (says_time || heading == "sample" || !counts) && !says_index;
       layout_.samples.erase(layout_.samples.begin());
     }
   }
 
   void choose_column() {
-    for (const std::size_t column : layout_.samples) {
-      if (lower_case(heading_of(column)) != lower_case(options_.array) && std::to_string(column + 1) != options_.array)
-        continue;
-      layout_.samples = {column};
-      return;
-    }
-    throw Error(file_,
-                fmt::format("has no column of samples '{}'; give its heading, or its number from 1", options_.array));
+    const std::vector<std::size_t>& samples = layout_.samples;
+    auto found = std::ranges::find(samples, lower_case(options_.array),
+                                   [&](std::size_t column) { return lower_case(heading_of(column)); });
+    if (found == samples.end())
+      found = std::ranges::find(samples, options_.array, [](std::size_t column) { return std::to_string(column + 1); });
+    if (found == samples.end())
+      throw Error(file_,
+                  fmt::format("has no column of samples '{}'; give its heading, or its number from 1", options_.array));
+    layout_.samples = {*found};
   }
 
   std::string file_;

@@ -22,6 +22,9 @@ struct TextLayout {
   bool timed = false;
   // A LeCroy sequence has its segments one after another.
   std::size_t segments = 1;
+  // The line before the first, which comes again wherever the file was appended to.
+  std::string heading{};
+  std::vector<std::string> notes{};
 };
 
 TextLayout find_layout(const InputFile& file, const ReadOptions& options);

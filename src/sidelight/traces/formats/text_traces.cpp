@@ -25,7 +25,7 @@ class TextReader {
   }
 
   void add(std::size_t line, std::string_view text) {
-    if (line < layout_.first_line || is_comment(text)) return;
+    if (line < layout_.first_line || is_comment(text) || text == layout_.heading) return;
     split_cells(text, layout_.separator, cells_);
     if (cells_.size() != layout_.cells && !(ragged_ && cells_.size() > layout_.samples.front())) {
       throw Error(file_, fmt::format("line {} ('{:.20}') has {}, and others have {}; repair it, or crop or pad all to "
@@ -65,7 +65,11 @@ class TextReader {
     const bool channels = layout_.timed && !one_column;
     TraceSet set(file_, channels ? transposed(table, file_) : table);
     for (const auto& [name, values] : fields_) set.add_field(name, field_of(name, values));
-    return {std::string(channels ? text_channels_format : "text"), std::move(set)};
+    if (channels)
+      layout_.notes.emplace_back("A column of times runs beside the others, so each of those was taken for a trace.");
+    return {.format = std::string(channels ? text_channels_format : "text"),
+            .traces = std::move(set),
+            .notes = layout_.notes};
   }
 
  private:

@@ -31,12 +31,12 @@ struct ZipArchive::Handle {
   // Reading to the end verifies the checksum.
   void each_piece(std::size_t index, std::size_t piece, const std::function<bool(std::string_view)>& take) {
     const std::scoped_lock lock(turn);
-    const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> stream(zip_fopen_index(archive.get(), index, 0),
-                                                                    &zip_fclose);
-    if (!stream) fail_damaged(file, zip_strerror(archive.get()));
+    zip_file_t* stream = zip_fopen_index(archive.get(), index, 0);
+    if (stream == nullptr) fail_damaged(file, zip_strerror(archive.get()));
+    const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> closer(stream, &zip_fclose);
     for (std::string buffer(piece, '\0');;) {
-      const zip_int64_t count = zip_fread(stream.get(), buffer.data(), buffer.size());
-      if (count < 0) fail_damaged(file, zip_file_strerror(stream.get()));
+      const zip_int64_t count = zip_fread(stream, buffer.data(), buffer.size());
+      if (count < 0) fail_damaged(file, zip_file_strerror(stream));
       if (count == 0 || !take(std::string_view(buffer).substr(0, count))) return;
     }
   }
@@ -45,10 +45,11 @@ struct ZipArchive::Handle {
 ZipArchive::ZipArchive(std::string file) : file_(std::move(file)), handle_(std::make_shared<Handle>()) {
   int code = 0;
   handle_->file = file_;
-  handle_->archive.reset(zip_open(file_.c_str(), ZIP_RDONLY, &code));
-  if (!handle_->archive) fail_damaged(file_, "its index is missing");
-  for (zip_int64_t i = 0; i < zip_get_num_entries(handle_->archive.get(), 0); ++i) {
-    const char* name = zip_get_name(handle_->archive.get(), i, 0);
+  zip_t* archive = zip_open(file_.c_str(), ZIP_RDONLY, &code);
+  if (archive == nullptr) fail_damaged(file_, "its index is missing");
+  handle_->archive.reset(archive);
+  for (zip_int64_t i = 0; i < zip_get_num_entries(archive, 0); ++i) {
+    const char* name = zip_get_name(archive, i, 0);
     if (name != nullptr && !std::string_view(name).starts_with("__MACOSX/")) members_[name] = i;
   }
 }

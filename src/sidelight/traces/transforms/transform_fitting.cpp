@@ -19,6 +19,7 @@ constexpr std::size_t values_for_components = 20'000'000;
 void check_fits(const Transform& step, const TraceSet& traces) {
   const bool counts_samples = step.kind == average || step.kind == smooth || step.kind == pca || step.kind == poi;
   std::size_t needed = counts_samples ? step.numbers[0] : 0;
+  if (step.kind == TransformKind::align || step.kind == elastic) needed = 32;
   for (const Columns& range : step.ranges) needed = std::max(needed, range.end());
   if (needed > step.samples) {
     throw Error(traces.file(), fmt::format("has {} where {} needs {}; change the transform",

@@ -113,6 +113,7 @@ std::string describe(std::span<const Transform> transforms) {
   std::vector<std::string> steps;
   for (const Transform& step : transforms) {
     std::vector<std::string> arguments;
+    arguments.reserve(step.ranges.size() + step.numbers.size());
     for (const Columns& range : step.ranges) arguments.push_back(fmt::format("{}:{}", range.first, range.end()));
     for (const double number : step.numbers) arguments.push_back(fmt::to_string(number));
     const std::string_view name =

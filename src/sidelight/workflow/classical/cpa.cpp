@@ -10,6 +10,8 @@ namespace sidelight {
 namespace {
 
 constexpr double false_alarms = 0.01;
+// With fewer, samples of few levels can match a prediction exactly by chance.
+constexpr std::size_t fewest_to_judge = 20;
 // In standard errors. Noise alone gives about a fifth of one.
 constexpr double clear_lead = 1.5;
 
@@ -34,7 +36,8 @@ CpaResult::Byte judge(std::size_t index, Correlations correlations, const CpaRes
   }
   const double freedom = result.set.traces - 2.0;
   const double bar = student_point(false_alarms / 2 / key_candidates / own.leading.size() / bytes, freedom);
-  byte.significant = std::abs(byte.correlation) > bar / std::sqrt(freedom + bar * bar);
+  byte.significant =
+      result.set.traces >= fewest_to_judge && std::abs(byte.correlation) > bar / std::sqrt(freedom + bar * bar);
   return byte;
 }
 
@@ -86,6 +89,9 @@ void add_notes(CpaResult& result, const ExaminedSet& set) {
   if (set.key_varies())
     notes.emplace_back(
         "The key changes between traces, so candidates are ranked as offsets from each trace's own key.");
+  if (!set.has_key() && result.guess.confirmed == false &&
+      std::ranges::all_of(result.bytes, &CpaResult::Byte::significant))
+    notes.emplace_back("The guess was checked as an AES-128 key. It may be right, and one round key of a longer one.");
   if (set.key().size() > aes::block_bytes)
     notes.push_back(
         fmt::format("This is AES-{}: the bytes are those of one round key, which is not the whole cipher key.",
@@ -104,8 +110,14 @@ CpaResult correlation_attack(const TraceInput& input, TestOptions options, const
     throw UsageError("a correlation attack is not given masks; use --order 2, or put the mask in --target");
   if (own.order == 2 && std::ranges::count(options.transforms, TransformKind::products, &Transform::kind) == 0)
     options.transforms.push_back({TransformKind::products});
-  const ExaminedSet set(open_traces(input.file, input.reading, runtime), input, options, runtime);
-  const std::vector<Leakage> usual = options.aim.is_open() ? usual_leakages(set.traces()) : std::vector<Leakage>();
+  const auto find_leaks = [&](const ExaminedSet& some) {
+    ProfileOptions aimed;
+    take_aim(options.aim, aimed);
+    return measure_snr(some.traces(), likely_leaks(aimed, some.traces()).formulas, some.key(), runtime);
+  };
+  const ExaminedSet set(open_traces(input.file, input.reading, runtime), input, options, find_leaks, runtime);
+  const std::vector<Leakage> usual =
+      options.aim.is_open() ? usual_leakages(set.traces(), input.reading.decrypt) : std::vector<Leakage>();
   if (!usual.empty()) options.aim.leakage = usual.front();
   CpaResult result = attack_with(set, options.aim, own, runtime);
   if (usual.size() > 1 && result.guess.confirmed != true && mean_lead(result) < clear_lead) {

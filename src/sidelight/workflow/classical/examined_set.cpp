@@ -21,8 +21,16 @@ void each_part_of(const TraceSet& traces, const std::string& field, const Runtim
 }
 
 ExaminedSet::ExaminedSet(const TraceFile& file, const TraceInput& input, const TestOptions& options,
-                         const Runtime& runtime)
+                         const std::function<std::vector<Snr>(const ExaminedSet&)>& find_leaks, const Runtime& runtime)
     : traces_(file.all_traces()), record_{.file = traces_.file(), .simulation = file.simulation, .notes = file.notes} {
+  if (input.reading.side_files.contains("label") && !options.aim.is_open())
+    throw UsageError("--labels and a target both give classes; keep one");
+  if (file.attack_traces && (!traces_.fields().contains("key") || !input.key.empty())) {
+    const bool profiling = input.key.empty() && file.traces.fields().contains("key");
+    traces_ = profiling ? file.traces : *file.attack_traces;
+    record_.notes.push_back(fmt::format("The file's two groups may have different keys, so only the {} group was used.",
+                                        profiling ? "profiling" : "attack"));
+  }
   traces_ = traces_.slice(0, std::min(traces_.size(), options.max_traces.value_or(SIZE_MAX)));
   if (traces_.size() < 4)
     throw Error(traces_.file(),
@@ -32,15 +40,21 @@ ExaminedSet::ExaminedSet(const TraceFile& file, const TraceInput& input, const T
   if (options.transforms.empty()) return;
   // Samples that were chosen for their leak would seem to leak in the same traces, whatever they held.
   const bool chooses = std::ranges::count(options.transforms, TransformKind::poi, &Transform::kind) > 0;
-  const std::size_t set_aside = chooses ? std::max<std::size_t>(traces_.size() / 5, 1) : 0;
-  ProfileOptions fitting{.transforms = options.transforms};
-  if (chooses) take_aim(options.aim, fitting);
-  record_.transforms = fitted_transforms(fitting, chooses ? traces_.slice(0, set_aside) : traces_, key_, runtime);
-  traces_ = transformed(record_.transforms, traces_.slice(set_aside, traces_.size() - set_aside));
+  std::array<std::vector<std::uint32_t>, 2> parts;
+  Random random(0, Stream::split);
+  for (std::uint32_t i = 0; chooses && i < traces_.size(); ++i)
+    parts[i == 0 || (i > 3 && random.below(5) == 0) ? 0 : 1].push_back(i);
+  const auto find_in = [&](const TraceSet& own) {
+    ExaminedSet some = *this;
+    some.traces_ = own;
+    return find_leaks(some);
+  };
+  record_.transforms =
+      fitted_transforms(options.transforms, chooses ? traces_.select(parts[0]) : traces_, find_in, runtime);
+  traces_ = transformed(record_.transforms, chooses ? traces_.select(parts[1]) : traces_);
   if (chooses)
-    record_.notes.push_back(
-        fmt::format("The first {} chose the points of interest, with the key, and were then left out.",
-                    counted(set_aside, "trace")));
+    record_.notes.push_back(fmt::format("The points of interest were chosen on {}, which were then left out.",
+                                        counted(parts[0].size(), "trace")));
   if (std::string note = note_on(record_.transforms); !note.empty()) record_.notes.push_back(std::move(note));
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sidelight/leakage/statistics/snr.hpp"
 #include "sidelight/workflow/aim.hpp"
 #include "sidelight/workflow/known_traces.hpp"
 
@@ -29,7 +30,9 @@ struct SetRecord {
 // The traces of a test, transformed.
 class ExaminedSet {
  public:
-  ExaminedSet(const TraceFile& file, const TraceInput& input, const TestOptions& options, const Runtime& runtime);
+  // Points of interest are taken from what `find_leaks` makes of some of the traces.
+  ExaminedSet(const TraceFile& file, const TraceInput& input, const TestOptions& options,
+              const std::function<std::vector<Snr>(const ExaminedSet&)>& find_leaks, const Runtime& runtime);
 
   const TraceSet& traces() const { return traces_; }
   // The cipher key; empty if it is unknown or varies.

@@ -22,11 +22,9 @@ SnrResult by_labels(const ExaminedSet& set, const Categories& labels, const Runt
   if (labels.names.size() > 256)
     throw Error(traces.file(), fmt::format("has {} different labels; an SNR needs at most 256 classes",
                                            with_commas(labels.names.size())));
-  const auto classify = [&](std::size_t first, std::size_t count) {
-    const auto own = std::span(labels.of_trace).subspan(traces.position(first), count);
-    return std::vector(1, std::vector<std::uint8_t>(own.begin(), own.end()));
-  };
-  Snr snr = measure_snr(traces, 1, labels.names.size(), classify, runtime).front();
+  std::vector<std::uint8_t> classes(traces.size());
+  for (std::size_t i = 0; i < classes.size(); ++i) classes[i] = labels.of_trace[traces.position(i)];
+  Snr snr = measure_snr(traces, classes, runtime);
   return {set.record(), {{"label", std::nullopt, std::move(snr)}}};
 }
 
@@ -37,7 +35,7 @@ SnrResult measure(const ExaminedSet& set, const TraceInput& input, Aim aim, cons
     if (const std::optional<Categories> labels = read_categories(traces.whole(), label_names))
       return by_labels(set, *labels, runtime);
   }
-  const std::vector<Leakage> usual = usual_leakages(traces);
+  const std::vector<Leakage> usual = usual_leakages(traces, input.reading.decrypt);
   // Under one key, the value of an S-box parts the traces just as its byte of the text does.
   if (!set.has_key() && aim.targets.empty() && aim.masks.empty() && (!aim.leakage || is_identity(*aim.leakage))) {
     aim.targets = {round_of(aim.leakage.value_or(usual.front())) == Round::first ? "plaintext[i]" : "ciphertext[i]"};
@@ -58,12 +56,18 @@ SnrResult measure(const ExaminedSet& set, const TraceInput& input, Aim aim, cons
 }  // namespace
 
 SnrResult signal_to_noise(const TraceInput& input, const TestOptions& options, const Runtime& runtime) {
-  const ExaminedSet set(open_traces(input.file, input.reading, runtime), input, options, runtime);
+  const auto find_leaks = [&](const ExaminedSet& some) {
+    std::vector<Snr> measured;
+    for (SnrResult::Target& target : measure(some, input, options.aim, runtime).targets)
+      measured.push_back(std::move(target.snr));
+    return measured;
+  };
+  const ExaminedSet set(open_traces(input.file, input.reading, runtime), input, options, find_leaks, runtime);
   SnrResult result = measure(set, input, options.aim, runtime);
   for (const SnrResult::Target& target : result.targets) {
     if (target.snr.classes < set.traces().size()) continue;
     throw Error(set.traces().file(), fmt::format("has only one trace in each class of {}, which shows no noise; use "
-                                                 "more traces, or fewer classes as in --leakage sbox-hw",
+                                                 "more traces, or fewer classes",
                                                  target.name));
   }
   if (std::ranges::any_of(result.targets, [](const SnrResult::Target& target) { return target.snr.classes == 1; }))

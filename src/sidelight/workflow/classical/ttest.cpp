@@ -84,8 +84,10 @@ Groups find_groups(const ExaminedSet& set, const TraceInput& input, const Aim& a
   }
   if (!aim.is_open()) return by_formula(set, aim, runtime);
   std::optional<Groups> groups = input.reading.side_files.contains("label") ? by_labels(traces, true) : std::nullopt;
-  for (const char* field : {"plaintext", "key", "ciphertext"}) {
-    if (!groups) groups = by_fixed_value(traces, field, runtime);
+  for (const std::string field : {"plaintext", "key", "ciphertext"}) {
+    // An attack group has a fixed key for another reason.
+    if (!groups && (field != "key" || !traces.fields().contains(attack_group_field)))
+      groups = by_fixed_value(traces, field, runtime);
   }
   if (!groups) groups = by_labels(traces, false);
   if (groups) return *groups;
@@ -117,7 +119,13 @@ TTestResult welch_test(const TraceInput& input, const TestOptions& options, cons
     file.attack_traces.reset();
     if (file.simulation.empty()) file.simulation = second.simulation;
   }
-  const ExaminedSet set(file, input, options, runtime);
+  if (options.aim.bytes && options.aim.is_open())
+    throw UsageError("--byte is for a target; add one such as --leakage sbox-bit0");
+  const auto find_leaks = [&](const ExaminedSet& some) {
+    const std::vector<bool> second = find_groups(some, input, options.aim, own, runtime).second;
+    return std::vector{measure_snr(some.traces(), std::vector<std::uint8_t>(second.begin(), second.end()), runtime)};
+  };
+  const ExaminedSet set(file, input, options, find_leaks, runtime);
   const Groups groups = find_groups(set, input, options.aim, own, runtime);
   const std::size_t in_second = std::count(groups.second.begin(), groups.second.end(), true);
   if (std::min(in_second, groups.second.size() - in_second) < 2) {
@@ -131,6 +139,13 @@ TTestResult welch_test(const TraceInput& input, const TestOptions& options, cons
     result.set.notes.emplace_back(
         "The groups do not come in random turns. Unless they were captured so, a drift between them looks like a "
         "leak.");
+  if (std::ranges::any_of(result.test.orders, [&](const TTest::Order& order) {
+        return order.beyond == 0 && std::abs(order.t[order.peak]) > result.test.threshold;
+      })) {
+    result.set.notes.emplace_back(
+        "A t passes the threshold, but is not counted: a small group, or noise of few levels, can give it by chance. "
+        "Groups of one size, or more traces, would settle it.");
+  }
   if (!result.leaks())
     result.set.notes.emplace_back(
         "This does not show that the device is safe. The test looks at one sample at a time, and at one pair of "

@@ -9,9 +9,9 @@
 #include "sidelight/core/text.hpp"
 #include "sidelight/core/version.hpp"
 #include "sidelight/guard/thresholds.hpp"
-#include "sidelight/leakage/statistics/snr.hpp"
 
 #include "sidelight/workflow/guard/division.hpp"
+#include "sidelight/workflow/portfolio/windows.hpp"
 
 namespace sidelight {
 namespace {
@@ -111,15 +111,11 @@ class Grouping {
   std::map<std::uint32_t, std::uint8_t> any_group_;
 };
 
-Transforms fitted_on(const Examples& training, Transforms transforms, const Runtime& runtime) {
-  const auto groups = [&](std::size_t first, std::size_t count) {
-    return std::vector(1, std::vector(&training.groups[first], &training.groups[first] + count));
+Transforms fitted_on(const Examples& training, const Transforms& transforms, const Runtime& runtime) {
+  const auto find_leaks = [&](const TraceSet& traces) {
+    return std::vector{measure_snr(traces, training.groups, runtime)};
   };
-  const auto choose = [&](const TraceSet& traces, std::size_t count) {
-    return strongest_samples(measure_snr(traces, 1, std::ranges::max(training.groups) + 1, groups, runtime), count);
-  };
-  fit_transforms(transforms, training.rows, choose, runtime);
-  return transforms;
+  return fitted_transforms(transforms, training.rows, find_leaks, runtime);
 }
 
 Victims victims_of(const LabelledTraces& data, const Division& division) {

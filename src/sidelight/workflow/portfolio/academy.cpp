@@ -52,9 +52,14 @@ Strength strength_of(std::span<const Matrix> evidence, std::span<const double> w
   return {mean / std::numbers::ln2, variance > 1e-12 ? 2 * mean / std::sqrt(variance / gains.size()) : 0};
 }
 
-Academy::Academy(Frame& frame, Frame& recorded, const KnownTraces& known, const Leakage& leakage,
+Academy::Academy(Frame& frame, Frame& recorded, const KnownTraces& known, Leakage leakage,
                  const ProfileOptions& options, const Runtime& runtime)
-    : frame_(frame), recorded_(recorded), known_(known), leakage_(leakage), options_(options), runtime_(runtime) {}
+    : frame_(frame),
+      recorded_(recorded),
+      known_(known),
+      leakage_(std::move(leakage)),
+      options_(options),
+      runtime_(runtime) {}
 
 EffectivePrior Academy::prior(std::size_t byte, std::uint8_t offset) const {
   return effective_prior(task_for(known_, {leakage_, byte}, offset), {});

@@ -49,8 +49,8 @@ class Academy {
   };
 
   // Convolutions learn from `recorded`, and the others from `frame`.
-  Academy(Frame& frame, Frame& recorded, const KnownTraces& known, const Leakage& leakage,
-          const ProfileOptions& options, const Runtime& runtime);
+  Academy(Frame& frame, Frame& recorded, const KnownTraces& known, Leakage leakage, const ProfileOptions& options,
+          const Runtime& runtime);
 
   // Makes those that are not there yet, sharing the passes over the traces.
   void train(Recipe recipe, std::vector<Order> orders);

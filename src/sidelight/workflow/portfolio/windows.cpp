@@ -1,7 +1,7 @@
 #include "sidelight/workflow/portfolio/windows.hpp"
 
 #include "sidelight/leakage/statistics/bands.hpp"
-#include "sidelight/leakage/statistics/snr.hpp"
+
 #include "sidelight/traces/alignment/fitting.hpp"
 #include "sidelight/traces/each_trace.hpp"
 #include "sidelight/workflow/aim.hpp"
@@ -16,21 +16,21 @@ constexpr std::size_t margin = 20;
 
 void mark_peaks(Snr snr, std::vector<bool>& kept) {
   for (std::size_t peak = 0; peak < peaks_for_target && snr.leaks(); ++peak) {
-    const std::size_t at = snr.peak();
+    const std::size_t at = snr.peak;
     for (std::size_t sample = at - std::min(at, margin); sample < std::min(at + margin + 1, kept.size()); ++sample) {
       kept[sample] = true;
       snr.by_sample[sample] = 0;
     }
+    snr.peak = std::ranges::max_element(snr.by_sample) - snr.by_sample.begin();
   }
 }
 
 }  // namespace
 
-Transforms fitted_transforms(const ProfileOptions& options, const TraceSet& traces, std::span<const std::uint8_t> key,
+Transforms fitted_transforms(Transforms transforms, const TraceSet& traces, const LeakFinder& find_leaks,
                              const Runtime& runtime) {
-  Transforms transforms = options.transforms;
   const auto choose = [&](const TraceSet& own, std::size_t count) {
-    std::vector<Snr> measured = measure_snr(own, likely_leaks(options, own).formulas, key, runtime);
+    std::vector<Snr> measured = find_leaks(own);
     // A round that does not leak would spend half of the points on noise.
     if (std::ranges::any_of(measured, &Snr::leaks))
       std::erase_if(measured, [](const Snr& snr) { return !snr.leaks(); });
@@ -38,6 +38,14 @@ Transforms fitted_transforms(const ProfileOptions& options, const TraceSet& trac
   };
   fit_transforms(transforms, traces, choose, runtime);
   return transforms;
+}
+
+Transforms fitted_transforms(const ProfileOptions& options, const TraceSet& traces, std::span<const std::uint8_t> key,
+                             const Runtime& runtime) {
+  const auto find_leaks = [&](const TraceSet& own) {
+    return measure_snr(own, likely_leaks(options, own).formulas, key, runtime);
+  };
+  return fitted_transforms(options.transforms, traces, find_leaks, runtime);
 }
 
 Transforms find_windows(const ProfileOptions& options, const TraceSet& traces, std::span<const std::uint8_t> key,
@@ -53,7 +61,8 @@ Transforms find_windows(const ProfileOptions& options, const TraceSet& traces, s
                           .alignment = std::move(fitted->alignment)});
   }
   const AimedFormulas aimed = likely_leaks(options, traces);
-  const std::vector<Snr> measured = measure_snr(transformed(transforms, traces), aimed.formulas, key, runtime);
+  const TraceSet aligned = transformed(transforms, traces);
+  const std::vector<Snr> measured = measure_snr(aligned, aimed.formulas, key, runtime);
   std::vector<bool> kept(traces.samples());
   for (std::size_t i = 0; i < measured.size(); ++i) {
     bool shown = measured[i].leaks();
@@ -61,6 +70,10 @@ Transforms find_windows(const ProfileOptions& options, const TraceSet& traces, s
       shown |= aimed.bytes[other] == aimed.bytes[i] && measured[other].leaks();
     if (!shown) return {};
     mark_peaks(measured[i], kept);
+  }
+  // Bits that leak with opposite signs leave their weight alone.
+  if (const AimedFormulas bits = likely_bits(options, traces); !bits.formulas.empty()) {
+    for (Snr& snr : measure_snr(aligned, bits.formulas, key, runtime)) mark_peaks(std::move(snr), kept);
   }
   Transform& window = transforms.emplace_back(Transform{.kind = TransformKind::window, .samples = traces.samples()});
   for (std::size_t sample = 0; sample < kept.size(); ++sample) {

@@ -1,10 +1,15 @@
 #pragma once
 
-#include "sidelight/workflow/known_traces.hpp"
+#include "sidelight/leakage/statistics/snr.hpp"
 #include "sidelight/workflow/portfolio/options.hpp"
 
 namespace sidelight {
 
+// Gives the SNRs from which points of interest are taken.
+using LeakFinder = std::function<std::vector<Snr>(const TraceSet&)>;
+
+Transforms fitted_transforms(Transforms transforms, const TraceSet& traces, const LeakFinder& find_leaks,
+                             const Runtime& runtime);
 // The transforms of the options, fitted on traces whose key is known. Points of interest are those of the likely leaks.
 Transforms fitted_transforms(const ProfileOptions& options, const TraceSet& traces, std::span<const std::uint8_t> key,
                              const Runtime& runtime);
