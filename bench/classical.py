@@ -1,4 +1,4 @@
-"""SNR, CPA and the t-test beside SCALib and scared, and on a file that is larger than they could hold."""
+"""SNR, CPA and the t-test beside SCALib and scared."""
 
 import json
 import os
@@ -89,11 +89,15 @@ def compare(folder: Path, name: str, traces: np.ndarray, texts: np.ndarray, peer
     sidelight(*command, "--out", folder / "result.json")
     ours = values_in(folder / "result.json")
     seconds = np.full(1 + len(peers), np.inf)
+    loading = np.inf
     for attempt in range(5):
+        start = time.perf_counter()
+        np.load(folder / "traces.npy")
+        loading = min(loading, time.perf_counter() - start)
         seconds[0] = min(seconds[0], sidelight(*command, "--out", folder / "report.html").seconds)
         for place, peer in enumerate(peers, 1):
-            # A peer that is far behind gets no more tries after its first two.
-            if name not in peer or (attempt > 0 and seconds[place] > (5 if attempt == 1 else 1.5) > 3 * seconds[1]):
+            # A peer that is far behind gets no second try.
+            if name not in peer or (attempt > 0 and seconds[place] > 5 * seconds[1]):
                 continue
             start = time.perf_counter()
             theirs = peer[name](traces, texts)
@@ -102,7 +106,8 @@ def compare(folder: Path, name: str, traces: np.ndarray, texts: np.ndarray, peer
                 raise RuntimeError(f"{name}: the answers differ")
     cells = (duration(own) if own < np.inf else "-" for own in seconds)
     shape = f"{len(traces):,} by {traces.shape[1]:,} {traces.dtype}"
-    print_row(name, shape, *cells, f"{min(seconds[1:]) / seconds[0]:.1f}", f"{traces.nbytes / seconds[0] / 1e9:.1f}")
+    ratios = (f"{(min(seconds[1:]) + more) / seconds[0]:.1f}" for more in (0, loading))
+    print_row(name, shape, *cells, *ratios, f"{traces.nbytes / seconds[0] / 1e9:.1f}")
 
 
 def run(folder: Path) -> None:
@@ -111,7 +116,7 @@ def run(folder: Path) -> None:
     for dtype in "i2", "i1", "f4":
         for peer in peers[1].values():
             peer(*capture(3000, 20, dtype))
-    print_row("Test", "Traces", "Sidelight", "SCALib", "scared", "Ratio", "GB/s", heading=True)
+    print_row("Test", "Traces", "Sidelight", "SCALib", "scared", "Ratio", "With `np.load`", "GB/s", heading=True)
     attacks, tests = ["SNR", "CPA"], ["t-test, order 1", "t-test, orders 1-3"]
     for names, count, samples, dtype in (
         *((attacks, 200_000, 1000, dtype) for dtype in ("i2", "i1", "f4")),

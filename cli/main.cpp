@@ -1,5 +1,7 @@
 #include <atomic>
 #include <csignal>
+#include <cstdio>
+#include <cstdlib>
 #include <new>
 
 #include "request.hpp"
@@ -26,9 +28,7 @@ void handle_signals() {
   std::signal(SIGXFSZ, SIG_IGN);
 }
 
-}  // namespace
-
-int main(int argc, char** argv) {
+int run(int argc, char** argv) {
   using namespace sidelight;
   try {
     const std::optional<cli::Request> request = cli::parse_request(argc, argv);
@@ -50,4 +50,13 @@ int main(int argc, char** argv) {
     cli::print_problem(failure.what());
   }
   return 1;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const int status = run(argc, argv);
+  // Every file is closed by now, and oneDNN's static destructors would take a quarter of a short command's time.
+  std::fflush(nullptr);
+  std::_Exit(status);
 }

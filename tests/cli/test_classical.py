@@ -205,6 +205,17 @@ def test_groups_with_keys_of_their_own_are_not_mixed():
     assert result("cpa", "set.h5", "--key", KEY)["key"] == KEY
 
 
+def test_sums_of_a_large_class_of_large_samples_do_not_overflow():
+    random = np.random.default_rng(0)
+    labels = random.random(150_000) < 0.02
+    traces = (65_535 - random.integers(0, 9, (len(labels), 35)) - labels[:, None]).astype("u2")
+    np.save("traces.npy", traces)
+    np.save("labels.npy", labels.astype("u1"))
+    means = np.where(labels[:, None], traces[labels].mean(0), traces[~labels].mean(0))
+    found = result("snr", "traces.npy", "--labels", "labels.npy")["bytes"][0]["snr"]
+    assert found == pytest.approx(means.var(0) / (traces - means).var(0), rel=1e-4)
+
+
 def test_groups_that_cannot_be_told():
     assert "no fixed plaintext" in refusal("ttest", save())
     assert "0 or 1" in refusal("ttest", "set.npz", "--leakage", "sbox-hw", status=2)

@@ -17,7 +17,7 @@ namespace sidelight {
 class ClassSums {
  public:
   static constexpr std::size_t cell = statistics::cell;
-  static constexpr std::size_t most_at_once = 8192;
+  static constexpr std::size_t most_at_once = 4096;
   // A label for a trace that is in no class. The first grouping may have none.
   static constexpr std::uint16_t unclassed = 256;
 
@@ -33,11 +33,10 @@ class ClassSums {
 
   std::size_t traces() const { return traces_; }
   std::size_t cells() const { return (samples_ + cell - 1) / cell; }
-  // [class], and [class][sample in the cell]. Those of later groupings follow.
+  // [class]. Those of later groupings follow.
   const double* counts(std::size_t grouping) const { return &counts_[grouping * classes_]; }
-  const double* sums(std::size_t of_cell, std::size_t grouping) const {
-    return &sums_[(of_cell * groupings_ + grouping) * classes_ * cell];
-  }
+  // [grouping][class][sample in the cell], for `count` groupings. They may be put in `room`.
+  const double* sums(std::size_t of_cell, std::size_t grouping, std::size_t count, std::vector<double>& room) const;
 
   struct Totals {
     // From the origin.
@@ -45,10 +44,12 @@ class ClassSums {
     // The sum of the squares about the mean; zero for a sample that never changes.
     std::array<double, cell> scatter;
   };
-  Totals totals(std::size_t of_cell) const;
+  Totals totals(std::size_t of_cell, std::vector<double>& room) const;
 
  private:
   void sort(std::size_t grouping, std::span<const std::uint16_t> labels);
+  void empty_words(int threads);
+  bool is_paired() const { return cells_in_tile_ == 2; }
 
   std::size_t samples_;
   std::size_t groupings_;
@@ -63,6 +64,9 @@ class ClassSums {
   std::vector<double> unsigned_origin_;
   std::vector<double> counts_;
   std::vector<double> squares_;
+  // Paired samples are summed in words, at half the traffic, and reach `sums_` only when those could overflow.
+  Buffer<std::uint32_t> words_;
+  std::vector<double> counts_in_words_;
   Buffer<double> sums_;
   Buffer<std::uint32_t> tiles_;
   std::vector<std::vector<std::uint16_t>> orders_;

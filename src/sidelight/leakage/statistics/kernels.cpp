@@ -72,52 +72,70 @@ HWY_INLINE void add_widened(double* sums, Values values) {
 // The sum of value(row) over one run, as a tree, so that the additions overlap.
 template <typename Value>
 HWY_INLINE auto sum_of_run(const std::uint16_t* rows, Value value) {
-  const auto pair = [&](std::size_t at)
-                        SIDELIGHT_INLINE_LAMBDA { return hn::Add(value(rows[at]), value(rows[at + 1])); };
-  return hn::Add(hn::Add(pair(0), pair(2)), hn::Add(pair(4), pair(6)));
+  return hn::Add(hn::Add(value(rows[0]), value(rows[1])), hn::Add(value(rows[2]), value(rows[3])));
 }
 
-// Whole words add both of their halves at once. The high halves are also added apart, which tells what the low ones
-// carried.
-HWY_INLINE void add_pairs(const std::uint32_t* tile, const std::uint16_t* rows, std::uint32_t count,
-                          const double* origin, double* sums, std::size_t next_cell) {
-  Words both = hn::Zero(words);
-  Words high = both;
-  const auto line = [&](std::size_t row) SIDELIGHT_INLINE_LAMBDA { return hn::Load(words, tile + row * cell); };
-  for (const std::uint16_t* end = rows + count; rows < end; rows += ClassOrder::run) {
-    both = hn::Add(both, sum_of_run(rows, line));
-    high = hn::Add(
-        high, sum_of_run(rows, [&](std::size_t row) SIDELIGHT_INLINE_LAMBDA { return hn::ShiftRight<16>(line(row)); }));
-  }
-  const auto add = [&](Words total, const double* from, double* to) SIDELIGHT_INLINE_LAMBDA {
-    const auto whole = hn::BitCast(integers, total);
-    const Doubles traces = hn::Set(doubles, count);
-    add_to(to, hn::NegMulAdd(traces, hn::LoadU(doubles, from), hn::PromoteLowerTo(doubles, whole)));
-    add_to(to + half, hn::NegMulAdd(traces, hn::LoadU(doubles, from + half), hn::PromoteUpperTo(doubles, whole)));
-  };
-  add(hn::Sub(both, hn::ShiftLeft<16>(high)), origin, sums);
-  add(high, origin + cell, sums + next_cell);
-}
-
-HWY_INLINE void add_floats(const std::uint32_t* tile, const std::uint16_t* rows, std::uint32_t count, double* sums) {
-  Vector sum = all(0);
-  for (const std::uint16_t* end = rows + count; rows < end; rows += ClassOrder::run) {
-    sum = hn::Add(sum, sum_of_run(rows, [&](std::size_t row) SIDELIGHT_INLINE_LAMBDA {
-                    return hn::BitCast(floats, hn::Load(words, tile + row * cell));
-                  }));
-  }
-  add_widened(sums, sum);
-}
-
-void add_by_class_of(const std::uint32_t* tile, const ClassOrder& order, const double* paired_origin, double* sums,
-                     std::size_t next_cell) {
+// Calls add(rows, end, lane, sums) for each class that has rows. A class's sums fill two cache lines.
+template <typename Sum, typename Add>
+HWY_INLINE void each_class(const ClassOrder& order, Sum* sums, Add add) {
+  constexpr std::size_t line = 64 / sizeof(Sum);
   const std::uint16_t* rows = order.rows;
   for (const std::uint32_t count : std::span(order.counts, order.classes)) {
-    for (std::size_t lane = 0; count > 0 && lane < cell; lane += lanes) {
-      paired_origin != nullptr ? add_pairs(tile + lane, rows, count, paired_origin + lane, sums + lane, next_cell)
-                               : add_floats(tile + lane, rows, count, sums + lane);
+    // Marked as used once, so that they leave the tile in the cache.
+    __builtin_prefetch(sums + 32 * line, 0, 0);
+    __builtin_prefetch(sums + 33 * line, 0, 0);
+    const std::uint16_t* end = rows + (count + ClassOrder::run - 1) / ClassOrder::run * ClassOrder::run;
+    for (std::size_t lane = 0; count > 0 && lane < cell; lane += lanes) add(rows, end, lane, sums + lane);
+    rows = end;
+    sums += 2 * line;
+  }
+}
+
+void add_floats_by_class_of(const std::uint32_t* tile, const ClassOrder& order, double* sums) {
+  each_class(order, sums,
+             [&](const std::uint16_t* rows, const std::uint16_t* end, std::size_t lane, double* own)
+                 SIDELIGHT_INLINE_LAMBDA {
+                   const auto line = [&](std::size_t row) SIDELIGHT_INLINE_LAMBDA {
+                     return hn::BitCast(floats, hn::Load(words, tile + lane + row * cell));
+                   };
+                   Vector sum = all(0);
+                   for (; rows < end; rows += ClassOrder::run) sum = hn::Add(sum, sum_of_run(rows, line));
+                   add_widened(own, sum);
+                 });
+}
+
+void add_pairs_by_class_of(const std::uint32_t* tile, const ClassOrder& order, std::uint32_t* sums) {
+  each_class(order, sums,
+             [&](const std::uint16_t* rows, const std::uint16_t* end, std::size_t lane, std::uint32_t* own)
+                 SIDELIGHT_INLINE_LAMBDA {
+                   const auto line = [&](std::size_t row)
+                                         SIDELIGHT_INLINE_LAMBDA { return hn::Load(words, tile + lane + row * cell); };
+                   const auto high_halves = [&](std::size_t row)
+                                                SIDELIGHT_INLINE_LAMBDA { return hn::ShiftRight<16>(line(row)); };
+                   Words both = hn::Load(words, own);
+                   Words high = hn::Load(words, own + cell);
+                   for (; rows < end; rows += ClassOrder::run) {
+                     both = hn::Add(both, sum_of_run(rows, line));
+                     high = hn::Add(high, sum_of_run(rows, high_halves));
+                   }
+                   hn::Store(both, words, own);
+                   hn::Store(high, words, own + cell);
+                 });
+}
+
+void unpack_pairs_of(const std::uint32_t* pairs, std::span<const double> counts, bool second, const double* origin,
+                     double* sums) {
+  for (const double count : counts) {
+    for (std::size_t lane = 0; lane < cell; lane += lanes) {
+      const Words high = hn::Load(words, pairs + cell + lane);
+      const Words own = second ? high : hn::Sub(hn::Load(words, pairs + lane), hn::ShiftLeft<16>(high));
+      const auto store = [&](std::size_t at, Doubles total) SIDELIGHT_INLINE_LAMBDA {
+        hn::StoreU(hn::NegMulAdd(hn::Set(doubles, count), hn::LoadU(doubles, origin + at), total), doubles, sums + at);
+      };
+      store(lane, hn::PromoteLowerTo(doubles, own));
+      store(lane + half, hn::PromoteUpperTo(doubles, own));
     }
-    rows += (count + ClassOrder::run - 1) / ClassOrder::run * ClassOrder::run;
+    pairs += 2 * cell;
     sums += cell;
   }
 }
@@ -280,7 +298,9 @@ HWY_AFTER_NAMESPACE();
 namespace sidelight {
 
 HWY_EXPORT(fill_tiles_of);
-HWY_EXPORT(add_by_class_of);
+HWY_EXPORT(add_floats_by_class_of);
+HWY_EXPORT(add_pairs_by_class_of);
+HWY_EXPORT(unpack_pairs_of);
 HWY_EXPORT(add_squares_of);
 HWY_EXPORT(xor_correlate_of);
 HWY_EXPORT(scale_and_raise_of);
@@ -290,9 +310,17 @@ void statistics::fill_tiles(const Rows& rows, const double* origin, std::uint32_
   HWY_DYNAMIC_DISPATCH(fill_tiles_of)(rows, origin, tiles, tile_words);
 }
 
-void statistics::add_by_class(const std::uint32_t* tile, const ClassOrder& order, const double* paired_origin,
-                              double* sums, std::size_t next_cell) {
-  HWY_DYNAMIC_DISPATCH(add_by_class_of)(tile, order, paired_origin, sums, next_cell);
+void statistics::add_floats_by_class(const std::uint32_t* tile, const ClassOrder& order, double* sums) {
+  HWY_DYNAMIC_DISPATCH(add_floats_by_class_of)(tile, order, sums);
+}
+
+void statistics::add_pairs_by_class(const std::uint32_t* tile, const ClassOrder& order, std::uint32_t* words) {
+  HWY_DYNAMIC_DISPATCH(add_pairs_by_class_of)(tile, order, words);
+}
+
+void statistics::unpack_pairs(const std::uint32_t* words, std::span<const double> counts, bool second,
+                              const double* origin, double* sums) {
+  HWY_DYNAMIC_DISPATCH(unpack_pairs_of)(words, counts, second, origin, sums);
 }
 
 void statistics::add_squares(const std::uint32_t* tile, std::size_t rows, const double* paired_origin,

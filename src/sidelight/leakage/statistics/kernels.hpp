@@ -18,17 +18,22 @@ void fill_tiles(const Rows& rows, const double* origin, std::uint32_t* tiles, st
 
 // The rows of a tile, sorted by class. Each class is made up to a multiple of `run` with a row of zeros.
 struct ClassOrder {
-  static constexpr std::size_t run = 8;
+  static constexpr std::size_t run = 4;
 
   const std::uint16_t* rows;
   const std::uint32_t* counts;
   std::size_t classes;
 };
 
-// Adds to sums[class][sample]. A paired tile adds its second cell `next_cell` further on, and has an origin to take
-// off.
-void add_by_class(const std::uint32_t* tile, const ClassOrder& order, const double* paired_origin, double* sums,
-                  std::size_t next_cell);
+// Adds a tile of floats to sums[class][sample].
+void add_floats_by_class(const std::uint32_t* tile, const ClassOrder& order, double* sums);
+// Adds a paired tile to words[class][2][word]. Whole words add both of their halves at once. The high halves are also
+// added apart, which tells what the low ones carried, for up to `most_in_words` traces.
+void add_pairs_by_class(const std::uint32_t* tile, const ClassOrder& order, std::uint32_t* words);
+inline constexpr std::size_t most_in_words = 65'536;
+// Gives sums[class][sample] of the first or second cell in those words, less each trace's origin.
+void unpack_pairs(const std::uint32_t* words, std::span<const double> counts, bool second, const double* origin,
+                  double* sums);
 void add_squares(const std::uint32_t* tile, std::size_t rows, const double* paired_origin, double* squares);
 
 // For one cell: out[k] = Σ_g Σ_c f_g(k ⊕ c) × (sums[g][c] − counts[g][c] × mean) × scale. `spectra` has the

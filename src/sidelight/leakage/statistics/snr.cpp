@@ -73,8 +73,8 @@ class Bar {
   double rarity_ = 0;
 };
 
-void solve(const ClassSums& sums, const Digits& digits, const Band& band, std::span<const float> kurtosis,
-           std::size_t target, double tail, Snr& snr) {
+void solve(const ClassSums& sums, std::span<const ClassSums::Totals> by_cell, const Digits& digits, const Band& band,
+           std::span<const float> kurtosis, std::size_t target, double tail, Snr& snr) {
   const std::size_t grouping = target / digits.in_label;
   std::vector<std::size_t> class_of(digits.labels);
   std::vector<double> counts(digits.base);
@@ -85,11 +85,13 @@ void solve(const ClassSums& sums, const Digits& digits, const Band& band, std::s
   snr.classes = counts.size() - std::ranges::count(counts, 0);
   const Bar bar(counts, tail);
   Eigen::Array<double, ClassSums::cell, Eigen::Dynamic> by_class(ClassSums::cell, digits.base);
+  std::vector<double> room;
   for (std::size_t cell = 0; cell < sums.cells(); ++cell) {
     by_class.setZero();
+    const double* by_label = sums.sums(cell, grouping, 1, room);
     for (std::size_t label = 0; label < digits.labels; ++label)
-      by_class.col(class_of[label]) += Cell::Map(sums.sums(cell, grouping) + label * ClassSums::cell);
-    const ClassSums::Totals totals = sums.totals(cell);
+      by_class.col(class_of[label]) += Cell::Map(by_label + label * ClassSums::cell);
+    const ClassSums::Totals& totals = by_cell[cell];
     Cell between = Cell::Zero();
     for (std::size_t c = 0; c < counts.size(); ++c) {
       if (counts[c] > 0)
@@ -132,9 +134,12 @@ std::vector<Snr> measure(const TraceSet& traces, std::size_t targets, std::size_
       sums.add(band.traces.slice(first, count), label, runtime.threads);
     }
     const std::vector<float> kurtosis = kurtosis_of(band.traces);
+    std::vector<ClassSums::Totals> totals(sums.cells());
+    std::vector<double> room;
+    for (std::size_t cell = 0; cell < totals.size(); ++cell) totals[cell] = sums.totals(cell, room);
     parallel_for(runtime.threads, targets, [&](std::size_t target) {
       measured[target].by_sample.resize(traces.samples());
-      solve(sums, digits, band, kurtosis, target, false_alarms / targets / traces.samples(), measured[target]);
+      solve(sums, totals, digits, band, kurtosis, target, false_alarms / targets / traces.samples(), measured[target]);
     });
   });
   return measured;

@@ -97,12 +97,13 @@ class XorCovariances final : public Covariances {
   }
 
   void solve(std::size_t cell, const Receiver& receive) const override {
-    auto [mean, scale] = sums_.totals(cell);
+    std::vector<double> room;
+    auto [mean, scale] = sums_.totals(cell, room);
     for (double& value : scale) value = value > 0 ? 1 / std::sqrt(value) : 0;
     std::array<float, 256 * ClassSums::cell> out;
     for (std::size_t formula = 0; const Terms& own : *terms_) {
-      statistics::xor_correlate(sums_.sums(cell, own.first_grouping), sums_.counts(own.first_grouping), mean.data(),
-                                scale.data(), own.spectra, out.data());
+      statistics::xor_correlate(sums_.sums(cell, own.first_grouping, own.functions.size(), room),
+                                sums_.counts(own.first_grouping), mean.data(), scale.data(), own.spectra, out.data());
       receive(formula++, out.data());
     }
   }
