@@ -86,5 +86,10 @@ def test_samples_of_formats_open(path, shape, fields):
     assert fields in (None, set(info["fields"]))
 
 
+def test_a_divided_clock_is_not_taken_for_a_shift_by_one_round():
+    info = result("info", shared("data/formats/cw310-project.zip"))
+    assert [problem["kind"] for problem in info["problems"]] == ["plaintexts"]
+
+
 def test_the_em_traces_are_over_range():
     assert result("info", shared("data/aes/stm32-em"))["over_range"] == 5009

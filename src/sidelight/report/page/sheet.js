@@ -10,7 +10,7 @@ function settingsOf({ title, x, y, curves, bars = [], log_x, log_y }) {
     return curve.role === "key" ? { ...trace, mode: "markers", marker: { size: 4, color: roles.key } } : trace;
   });
   const shapes = bars.map((level) => ({ type: "line", xref: "paper", x0: 0, x1: 1, y0: level, y1: level, line: { color: "#1c2430", width: 1, dash: "dash" } }));
-  const axis = (text, log) => titled(text, log ? { type: "log", dtick: "D2" } : {});
+  const axis = (text, log) => titled(text, log ? { type: "log", dtick: "D2", tickformat: ",d", minorloglabels: "complete" } : {});
   return [plain(title), traces, axis(x, log_x), axis(y, log_y), shapes, { hovermode: "closest", showlegend: curves.length > 1 }];
 }
 

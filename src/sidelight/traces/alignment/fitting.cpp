@@ -48,7 +48,8 @@ struct Round {
     const Eigen::Index length = residuals.cols() - first - std::max(most, 0);
     if (std::cmp_less(length, fewest_samples)) return false;
     Fourier fourier(length);
-    const Eigen::ArrayXf taper = Eigen::ArrayXf::LinSpaced(length, 0, std::numbers::pi).sin().square();
+    // Flat on top, since a shift by a whole round shows only in the first and the last.
+    const Eigen::ArrayXf taper = (8 * Eigen::ArrayXf::LinSpaced(length, 0, std::numbers::pi).sin().square()).min(1);
     const auto loudness = [&](const Matrix& rows) {
       Eigen::ArrayXf power = Eigen::ArrayXf::Constant(fourier.length() / 2, 1e-6);
       for (Eigen::Index row = 0; row < std::min<Eigen::Index>(rows.rows(), 100); ++row) {
@@ -57,9 +58,11 @@ struct Round {
                                       power.size())
                      .abs2();
       }
-      return power.log().mean();
+      return power.log().eval();
     };
-    return loudness(residuals) > loudness(unaligned);
+    const Eigen::ArrayXf change = loudness(residuals) - loudness(unaligned);
+    // A divided clock has many strong harmonics, so a second count gives none more credit than a halving.
+    return change.mean() > 0 || change.max(-std::numbers::ln2_v<float>).mean() > 0.1;
   }
 };
 
