@@ -46,6 +46,7 @@ TABLES = {
         "is_fixed,key," + ",".join(f"s{i}" for i in range(WIDTH)),
         *(f"1,143,{line}" for line in PLAIN),
     ],
+    "a comment under the heading": [",".join(map(str, range(WIDTH))), "# run 2", *PLAIN],
     "named rows": [f"trace {i},{line}" for i, line in enumerate(PLAIN)],
     "columns beside a time": ["Time," + ",".join(f"C{i}" for i in range(40))]
     + [f"{i * 4e-10:.3e},{line}" for i, line in enumerate(table(VOLTS.T))],

@@ -154,7 +154,8 @@ class Surveyor {
       return is_ramp(line) || is_numbering(line.cells) ||
              (!line.cells.empty() && line.cells[0].empty() && typical.has_number_at(0));
     };
-    if (start_ + 1 < lines_.size() && is_heading(lines_[start_]) && !is_heading(lines_[start_ + 1])) ++start_;
+    const auto next = std::ranges::find_if_not(lines_.begin() + start_ + 1, lines_.end(), is_comment, &Line::text);
+    if (next != lines_.end() && is_heading(lines_[start_]) && !is_heading(*next)) start_ = next - lines_.begin();
   }
 
   std::string_view heading_of(std::size_t column) const {
@@ -235,8 +236,18 @@ class Surveyor {
     }
   }
 
+  std::string guess_field(std::size_t column, const Line& typical) {
+    const bool constant = std::ranges::all_of(data(), [&](const Line& line) {
+      return column < line.cells.size() && line.cells[column] == typical.cells[column];
+    });
+    std::string name = "plaintext";
+    if (layout_.fields.contains(name)) name = layout_.fields.contains("ciphertext") ? "data" : "ciphertext";
+    if (constant && lines_.size() > start_ + 1) name = "key";
+    layout_.notes.push_back(fmt::format("Column {} has no heading, and was taken for the {}.", column + 1, name));
+    return name;
+  }
+
   void find_fields(const Line& typical) {
-    std::vector<std::string> unnamed{"data", "ciphertext", "plaintext"};
     std::vector<std::string> names(layout_.cells);
     for (std::size_t column = 0; column < names.size() && start_ > 0; ++column)
       names[column] = field_of_heading(heading_of(column));
@@ -255,14 +266,7 @@ class Surveyor {
       if (block && name == "traces")
         throw Error(file_, "has each trace as a list in one cell; save each sample in a column of its own");
       if (!block && !named) continue;
-      if (name.empty()) {
-        const bool constant = std::ranges::all_of(data(), [&](const Line& line) {
-          return column < line.cells.size() && line.cells[column] == typical.cells[column];
-        });
-        name = constant && lines_.size() > start_ + 1 ? "key" : unnamed.back();
-        if (name != "key" && unnamed.size() > 1) unnamed.pop_back();
-        layout_.notes.push_back(fmt::format("Column {} has no heading, and was taken for the {}.", column + 1, name));
-      }
+      if (name.empty()) name = guess_field(column, typical);
       layout_.fields.emplace(name, Columns{column, end - column});
       std::erase_if(layout_.samples, [&](std::size_t own) { return own >= column && own < end; });
     }
