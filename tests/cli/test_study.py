@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 
-from harness import KEY, ROOT, Page, capture, command, refusal, result
+from harness import KEY, ROOT, SBOX, Page, capture, command, refusal, result
 
 SMALL = """file = "set.h5"
 network = "ascad"
@@ -43,6 +43,24 @@ def test_a_grid_crosses_its_lists_and_averages_its_repeats():
     assert {(row["settings"]["loss"], row["likelihood"], row["runs"]) for row in rows(found)} == {
         (loss, likelihood, 6) for loss in ("cer", "ranking") for likelihood in ("key", "label")
     }
+
+
+@pytest.mark.parametrize("network", ["ascad", "default"])
+def test_a_grid_over_transforms_and_targets(network):
+    random = np.random.default_rng(0)
+    texts = random.integers(0, 256, (2000, 16), np.uint8)
+    traces = random.standard_normal((2000, 40))
+    traces[:, 30] += np.bitwise_count(SBOX[texts[:, 3] ^ bytes.fromhex(KEY)[3]] & 15)
+    np.savez("own.npz", traces=traces, plaintext=texts)
+    found = study(f"""file = "own.npz"
+key = "{KEY}"
+network = "{network}"
+draws = 50
+target = "hw(sbox(plaintext[3] ^ key[3]) & 15)"
+transform = ["window(0:20)", "window(20:40)"]
+""")
+    success = {row["settings"]["transform"]: row["kept"]["success_rate"][-1] for row in rows(found)}
+    assert success["window(0:20)"] < 0.5 < 0.95 < success["window(20:40)"]
 
 
 @pytest.mark.parametrize(("network", "options"), [("ascad", ("--network", "ascad")), ("default", ())])

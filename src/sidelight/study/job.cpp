@@ -34,8 +34,11 @@ constexpr auto settings_table = std::to_array<Setting<Job>>({
     {"attack-traces", [](Job& job, const Value& value) { job.input.attack_traces = value.whole(2, max_traces); }},
     {"fold", [](Job& job, const Value& value) { job.input.fold = value.whole(0, max_traces); }},
     {"share", [](Job& job, const Value& value) { job.share = value.real(0.001, 1); }},
-    {"leakage", [](Job& job, const Value& value) { job.profiling.leakage = leakage_names.parse(value.text()); }},
-    {"byte", [](Job& job, const Value& value) { job.profiling.bytes = {value.whole(0, aes::block_bytes - 1)}; }},
+    {"leakage", [](Job& job, const Value& value) { job.aim.leakage = leakage_names.parse(value.text()); }},
+    {"target", [](Job& job, const Value& value) { job.aim.targets = {value.text()}; }},
+    {"mask", [](Job& job, const Value& value) { job.aim.masks = {value.text()}; }},
+    {"byte", [](Job& job, const Value& value) { job.aim.bytes = std::vector{value.whole(0, aes::block_bytes - 1)}; }},
+    {"transform", [](Job& job, const Value& value) { job.profiling.transforms = parse_transforms(value.text()); }},
     {"network", [](Job& job, const Value& value) { job.profiling.network = network_named(value.text()); }},
     {"effort", [](Job& job, const Value& value) { job.profiling.effort = value.whole(0, max_effort); }},
     {"epochs", [](Job& job, const Value& value) { job.profiling.training.epochs = value.whole(1, 1'000'000); }},
@@ -79,13 +82,16 @@ Job job_from(const Json& settings) {
   if (job.profiling.lone_network() && !job.profiling.network)
     throw UsageError("loss, balance and shift are for one network; name it with network");
   if (job.simulation) job.simulation->key = job.input.key;
-  if (job.simulation && !settings.contains("byte")) job.profiling.bytes = {job.simulation->device.bytes.front()};
+  take_aim(job.aim, job.profiling);
+  // Unless the key `byte` or the target has named one.
+  if (!job.aim.bytes && (job.aim.targets.empty() || job.profiling.bytes.size() > 1))
+    job.profiling.bytes = {job.simulation ? job.simulation->device.bytes.front() : 0};
   job.profiling.training.check();
   return job;
 }
 
 Json essence_of(const Job& job) {
-  return {
+  Json essence{
       {"version", version},
       {"key", aes::to_hex(job.input.key)},
       {"attack_traces", or_null(job.input.attack_traces)},
@@ -100,6 +106,9 @@ Json essence_of(const Job& job) {
       {"max_traces", or_null(job.scoring.max_traces)},
       {"draws", job.scoring.draws.count},
       {"scored_epochs", job.scored_epochs}};
+  if (!job.aim.masks.empty()) essence["masks"] = job.aim.masks;
+  if (!job.profiling.transforms.empty()) essence["transforms"] = describe(job.profiling.transforms);
+  return essence;
 }
 
 }  // namespace sidelight::study

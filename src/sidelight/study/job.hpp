@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sidelight/study/settings.hpp"
+#include "sidelight/workflow/aim.hpp"
 #include "sidelight/workflow/evaluate.hpp"
 #include "sidelight/workflow/simulate_aes.hpp"
 
@@ -19,6 +20,7 @@ struct Job {
   bool may_be_absent = false;
   // Of the profiling traces. The epochs grow to keep the number of steps.
   double share = 1;
+  Aim aim{};
   ProfileOptions profiling{.bytes = {0}};
   // Every job scores both likelihoods, so this only says which to show.
   ScoringOptions scoring{};

@@ -96,13 +96,13 @@ void add_kept(Json& result, const RankCurve& by_key, const RankCurve& by_label) 
   result["label"]["kept"] = outcome_of(by_label);
 }
 
-Json run_network(const Job& job, const nn::Network& network, const Split& split, const Runtime& runtime) {
+Json run_network(const Job& job, const Split& split, const Runtime& runtime) {
   const std::vector<KnownTraces> rounds =
       rounds_for(screen_for_profiling(split.profiling, runtime).traces, split.attack, job.profiling.leakage);
   const Target target{glance(rounds, job.profiling, runtime).finalists.front(), job.profiling.bytes.front()};
   const KnownTraces& profiled = known_for(target.leakage, rounds);
   const KnownTraces attacked = screen_for_attack(split.attack.in_round(profiled.round()), runtime).traces;
-  const nn::Plan plan(network, profiled.traces().samples(), target.classes());
+  const nn::Plan plan(job.profiling.network.value(), profiled.traces().samples(), target.classes());
   nn::TrainingData data = training_data(profiled.traces(), runtime);
   const nn::TrainingOptions options = profiling_for(job).training;
   nn::Task task = task_for(profiled, target);
@@ -124,7 +124,12 @@ Json run_network(const Job& job, const nn::Network& network, const Split& split,
   return result;
 }
 
-Json run_search(const Job& job, const Split& split, const Runtime& runtime) {
+// Such a network is attacked as it trains. Any other job is one `evaluate`.
+bool is_bare_network(const ProfileOptions& options) {
+  return options.network && options.transforms.empty() && options.shares.empty();
+}
+
+Json run_evaluation(const Job& job, const Split& split, const Runtime& runtime) {
   const Evaluation evaluation = evaluate(split, profiling_for(job), job.scoring, runtime);
   const Measurement& measured = evaluation.bytes.front().measurement.value();
   Json result{{"leakage", evaluation.model.leakage().name()}};
@@ -139,7 +144,8 @@ std::vector<std::string> check_job(const Job& job, const Runtime& runtime) {
   const Split split = split_for(job, runtime);
   const KnownTraces& profiling = split.profiling;
   const KnownTraces& attack = split.attack;
-  if (job.profiling.network) nn::Plan(*job.profiling.network, profiling.traces().samples(), 2).parameters();
+  if (is_bare_network(job.profiling))
+    nn::Plan(job.profiling.network.value(), profiling.traces().samples(), 2).parameters();
   TraceStream attacked(attack.traces(), runtime.memory / 16, runtime);
   if (has_any_of(take_fingerprints(profiling, runtime), attack, attacked)) {
     throw Error(attack.traces().file(), "has attack traces that are copies of profiling traces; remove the copies");
@@ -160,9 +166,8 @@ std::vector<std::string> check_job(const Job& job, const Runtime& runtime) {
 
 Json run_job(const Job& job, const Runtime& runtime) {
   try {
-    const std::optional<nn::Network>& network = job.profiling.network;
-    return network ? run_network(job, *network, split_for(job, runtime), runtime)
-                   : run_search(job, split_for(job, runtime), runtime);
+    const Split split = split_for(job, runtime);
+    return is_bare_network(job.profiling) ? run_network(job, split, runtime) : run_evaluation(job, split, runtime);
   } catch (const nn::Diverged&) {
     // In a search, that is a result like any other.
     return {{"diverged", true}};
