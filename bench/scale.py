@@ -1,4 +1,4 @@
-"""Time and peak memory of the classical tests on files of 2 and 20 GB, read from the disk."""
+"""Time and peak memory of the classical tests on files of up to 20 GB, from the page cache and from the disk."""
 
 import os
 import sys
@@ -17,7 +17,6 @@ def forget(path: Path) -> None:
 
 
 def plain_read(path: Path) -> float:
-    forget(path)
     buffer = bytearray(2**20)
     start = time.perf_counter()
     with path.open("rb", buffering=0) as file:
@@ -26,7 +25,8 @@ def plain_read(path: Path) -> float:
     return time.perf_counter() - start
 
 
-def costs_for(folder: Path, count: int) -> tuple[list[Cost], float]:
+def costs_for(folder: Path, count: int, cached: bool) -> tuple[list[Cost], float]:
+    """Of each command, and the seconds that a plain read takes."""
     traces, texts = folder / "traces.bin", folder / "texts.bin"
     for path, row_bytes in (traces, 2 * SAMPLES), (texts, 16):
         block = os.urandom(10_000 * row_bytes)
@@ -34,19 +34,22 @@ def costs_for(folder: Path, count: int) -> tuple[list[Cost], float]:
             for _ in range(count // 10_000):
                 file.write(block if path == traces else os.urandom(len(block)))
     os.sync()
+    prepare = plain_read if cached else forget
     costs = []
     for name, *options in COMMANDS:
-        forget(traces)
+        prepare(traces)
         reading = ("--dtype", "int16", "--samples", SAMPLES, "--plaintexts", texts)
         costs.append(sidelight(name, traces, *reading, *options, "--out", folder / "report.html"))
+    prepare(traces)
     reading_alone = plain_read(traces)
     traces.unlink()
     return costs, reading_alone
 
 
-def run(folder: Path) -> None:
-    print_row("By 1,000 int16", "A million traces, 2 GB", "Ten million, 20 GB", "Ratio of times", heading=True)
-    (small, small_read), (large, large_read) = costs_for(folder, 10**6), costs_for(folder, 10**7)
+def compare(folder: Path, count: int, cached: bool) -> None:
+    sizes = (f"{own:,} traces, {own * 2 * SAMPLES / 1e9:g} GB" for own in (count, 10 * count))
+    print_row("From the page cache" if cached else "From the disk", *sizes, "Ratio of times", heading=True)
+    (small, small_read), (large, large_read) = (costs_for(folder, own, cached) for own in (count, 10 * count))
     print_row("A plain read of the file", duration(small_read), duration(large_read), f"{large_read / small_read:.1f}")
     for (name, *_), *costs in zip(COMMANDS, small, large, strict=True):
         cells = (f"{duration(cost.seconds)}, {cost.peak_megabytes:.0f} MB" for cost in costs)
@@ -54,4 +57,5 @@ def run(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    run(Path(sys.argv[1]))
+    compare(Path(sys.argv[1]), 400_000, cached=True)
+    compare(Path(sys.argv[1]), 1_000_000, cached=False)
