@@ -3,11 +3,12 @@
 #include <fmt/format.h>
 
 #include <boost/locale/encoding_utf.hpp>
-#include <charconv>
+
 #include <cmath>
 #include <unordered_map>
 
 #include "sidelight/core/lines.hpp"
+#include "sidelight/core/number_text.hpp"
 #include "sidelight/core/text.hpp"
 #include "sidelight/core/text_file.hpp"
 #include "sidelight/traces/formats/mat.hpp"
@@ -22,10 +23,8 @@ namespace {
 std::string tidy(std::string_view name) {
   name = trimmed(name);
   if (lower_case(name) == "nan") return {};
-  double number = 0;
-  const auto [end, failure] = std::from_chars(name.data(), name.data() + name.size(), number);
-  const bool whole = failure == std::errc{} && end == name.data() + name.size() && number == std::floor(number) &&
-                     std::abs(number) < 1e15;
+  const double number = exact_number<double>(name).value_or(NAN);
+  const bool whole = number == std::floor(number) && std::abs(number) < 1e15;
   return whole ? fmt::format("{:.0f}", number + 0.0) : std::string(name);
 }
 

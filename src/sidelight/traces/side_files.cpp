@@ -2,14 +2,14 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
-
 #include "sidelight/core/lines.hpp"
+#include "sidelight/core/number_text.hpp"
 #include "sidelight/core/text.hpp"
 
 #include "sidelight/traces/categories.hpp"
 #include "sidelight/traces/derived_tables.hpp"
 #include "sidelight/traces/formats/byte_text.hpp"
+#include "sidelight/traces/formats/mat.hpp"
 #include "sidelight/traces/formats/npy.hpp"
 
 namespace sidelight {
@@ -89,8 +89,9 @@ void make_small_numbers_bytes(TraceSet& traces, const std::string& name) {
   if (found == traces.text_fields().end() || !found->second.read_text) return;
   std::vector<std::uint8_t> bytes;
   for (const std::string& value : found->second.read_text()) {
-    const auto [end, failure] = std::from_chars(value.data(), value.data() + value.size(), bytes.emplace_back());
-    if (failure != std::errc{} || end != value.data() + value.size()) return;
+    const std::optional<std::uint8_t> byte = exact_number<std::uint8_t>(value);
+    if (!byte) return;
+    bytes.push_back(*byte);
   }
   if (bytes.size() != traces.size()) return;
   const std::string file = found->second.file;
@@ -141,7 +142,7 @@ Field read_side_file(const fs::path& path, const std::string& name) {
   const std::string extension = lower_case(path.extension().string());
   const bool bare = extension == ".bin" || extension == ".raw";
   if (extension == ".txt" || extension == ".csv" ||
-      (is_text(*file) && !file->read(0, std::min<std::size_t>(file->size(), 6)).starts_with("MATLAB")))
+      (is_text(*file) && file->read(0, std::min(file->size(), mat_signature.size())) != mat_signature))
     return upright(name, {read_byte_lines(*file, name), file->name()});
   if (!bare && (looks_like_traces(path) || extension == ".mat")) {
     const TraceSet set = open_trace_file(path, {.guess = true}, {}).traces;

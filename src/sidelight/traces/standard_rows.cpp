@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "sidelight/core/parallel.hpp"
+#include "sidelight/numeric/conversion.hpp"
 
 namespace sidelight {
 namespace {
@@ -17,6 +18,13 @@ void fill(const Rows& rows, const Standardisation& standardisation, int threads,
 }
 
 }  // namespace
+
+DoubleRows read_doubles(const TraceSet& traces) {
+  std::vector<std::byte> stored(traces.size() * traces.trace_bytes());
+  DoubleRows values(traces.size(), traces.samples());
+  to_doubles(traces.read(0, traces.size(), stored), values.data());
+  return values;
+}
 
 Matrix standard_rows(const Rows& rows, const Standardisation& standardisation, int threads) {
   Matrix matrix(rows.count, rows.width);

@@ -8,12 +8,7 @@ namespace {
 std::string describe_key(const TraceSet& traces) {
   const auto field = traces.fields().find("key");
   if (field == traces.fields().end() || !aes::is_key_length(field->second.table->shape().width)) return {};
-  const ByteRows first = traces.slice(0, 1).read_bytes("key");
-  bool fixed = true;
-  each_part_of(traces, "key", {}, [&](std::size_t, const ByteRows& keys) {
-    return fixed = !keys.varies() && std::ranges::equal(keys.row(0), first.bytes);
-  });
-  return fixed ? aes::to_hex(first.bytes) : "varies";
+  return has_varying_key(traces, {}) ? "varies" : aes::to_hex(traces.slice(0, 1).read_bytes("key").bytes);
 }
 
 }  // namespace

@@ -3,8 +3,8 @@
 #include "sidelight/core/parallel.hpp"
 #include "sidelight/leakage/custom_leakage.hpp"
 #include "sidelight/leakage/statistics/correlators.hpp"
-#include "sidelight/numeric/conversion.hpp"
 #include "sidelight/numeric/matrix.hpp"
+#include "sidelight/traces/standard_rows.hpp"
 
 namespace sidelight {
 namespace {
@@ -15,7 +15,7 @@ class DirectCovariances final : public Covariances {
  public:
   DirectCovariances(const Guesses& guesses, const TraceSet& band)
       : guesses_(guesses),
-        origin_(read(band.slice(0, 1))),
+        origin_(read_doubles(band.slice(0, 1)).matrix()),
         sums_(Eigen::RowVectorXd::Zero(band.samples())),
         squares_(sums_),
         products_(guesses.formulas.size(), Doubles::Zero(256, band.samples())),
@@ -29,7 +29,8 @@ class DirectCovariances final : public Covariances {
         own.push_back(input.is_key() && !guesses_.offsets ? InputValues{every_byte.data(), 0} : fields.of(input));
     }
     for (std::size_t first = 0; first < band.size(); first += at_once) {
-      const Doubles deviations = read(band.slice(first, std::min(at_once, band.size() - first))).rowwise() - origin_;
+      const Doubles deviations =
+          read_doubles(band.slice(first, std::min(at_once, band.size() - first))).matrix().rowwise() - origin_;
       sums_ += deviations.colwise().sum();
       squares_ += deviations.colwise().squaredNorm();
       // About their own mean, so that the floats cancel nothing.
@@ -86,13 +87,6 @@ class DirectCovariances final : public Covariances {
   static constexpr std::size_t at_once = 1024;
 
  private:
-  static Doubles read(const TraceSet& traces) {
-    std::vector<std::byte> stored(traces.size() * traces.trace_bytes());
-    Doubles values(traces.size(), traces.samples());
-    to_doubles(traces.read(0, traces.size(), stored), values.data());
-    return values;
-  }
-
   // [trace][candidate]
   static Matrix predict(const Formula& formula, std::span<const InputValues> inputs, std::size_t first,
                         std::size_t count) {

@@ -1,9 +1,9 @@
 #include "sidelight/traces/formats/cells.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
+#include "sidelight/core/number_text.hpp"
 #include "sidelight/core/text.hpp"
 #include "sidelight/traces/trace_set.hpp"
 
@@ -18,13 +18,6 @@ std::string_view unpadded(std::string_view cell) {
   return cell;
 }
 
-template <typename Number>
-std::optional<double> whole_cell_as(std::string_view cell) {
-  Number number{};
-  const auto [end, failure] = std::from_chars(cell.data(), cell.data() + cell.size(), number);
-  return failure == std::errc{} && end == cell.data() + cell.size() ? std::optional<double>(number) : std::nullopt;
-}
-
 }  // namespace
 
 bool is_comment(std::string_view line) {
@@ -37,9 +30,9 @@ bool is_comment(std::string_view line) {
 
 bool is_numbering(std::span<const std::string_view> cells) {
   if (!cells.empty() && cells.front().empty()) cells = cells.subspan(1);
-  const std::optional<double> first = cells.size() < 3 ? std::nullopt : whole_cell_as<int>(cells.front());
+  const std::optional<int> first = cells.size() < 3 ? std::nullopt : exact_number<int>(cells.front());
   for (std::size_t i = 0; first && i < cells.size(); ++i) {
-    if (cells[i] != std::to_string(std::lround(*first) + i)) return false;
+    if (cells[i] != std::to_string(static_cast<std::size_t>(*first) + i)) return false;
   }
   return first && (*first <= 1 || cells.size() > 4);
 }
@@ -86,14 +79,14 @@ void split_cells(std::string_view line, char separator, std::vector<std::string_
 
 std::optional<double> number_in(std::string_view cell) {
   if (cell.starts_with('+')) cell.remove_prefix(1);
-  if (const auto whole = whole_cell_as<int>(cell)) return whole;
-  if (const auto real = whole_cell_as<double>(cell)) return real;
+  if (const auto whole = exact_number<int>(cell)) return whole;
+  if (const auto real = exact_number<double>(cell)) return real;
   if (cell.size() > 64) return std::nullopt;
   constexpr std::string_view minus = "−";
   std::string plain = cell.starts_with(minus) ? "-" + std::string(cell.substr(minus.size())) : std::string(cell);
   if (plain == "∞" || plain == "-∞") return plain == "∞" ? HUGE_VAL : -HUGE_VAL;
   std::ranges::replace(plain, ',', '.');
-  return whole_cell_as<double>(plain);
+  return exact_number<double>(plain);
 }
 
 std::string field_of_heading(std::string_view heading) {

@@ -5,13 +5,14 @@
 #include "sidelight/core/pool.hpp"
 #include "sidelight/numeric/conversion.hpp"
 #include "sidelight/traces/derived_tables.hpp"
+#include "sidelight/traces/standard_rows.hpp"
 #include "sidelight/traces/transforms/filters.hpp"
 
 namespace sidelight {
 namespace {
 
 using enum TransformKind;
-using Block = Eigen::Array<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+using Block = DoubleRows;
 
 auto row_of(const std::vector<double>& values) {
   return Eigen::Array<double, 1, Eigen::Dynamic>::Map(values.data(), std::ssize(values));
@@ -38,13 +39,6 @@ void each_run(const Transform& step, Columns wanted, Visit visit) {
     if (end > begin) visit(first, seconds.first + begin - at, end - begin);
     at += seconds.count;
   }
-}
-
-Block read_block(const TraceSet& traces, std::size_t first, std::size_t count) {
-  std::vector<std::byte> stored(count * traces.trace_bytes());
-  Block block(count, traces.samples());
-  to_doubles(traces.read(first, count, stored), block.data());
-  return block;
 }
 
 // From the first sample of some ranges to the last.
@@ -78,7 +72,7 @@ TablePointer centred_products(const Transform& step, const TraceSet& traces) {
   const auto read = [=, source = traces.window(extent)](std::size_t first, std::size_t count, Columns columns,
                                                         std::span<std::byte> into) {
     const Matrix centred =
-        (read_block(source, first, count).rowwise() - row_of(step.mean).segment(extent.first, extent.count))
+        (read_doubles(source.slice(first, count)).rowwise() - row_of(step.mean).segment(extent.first, extent.count))
             .cast<float>();
     Eigen::Map<Matrix> out(reinterpret_cast<float*>(into.data()), count, columns.count);
     Eigen::Index at = 0;
@@ -147,7 +141,7 @@ TablePointer calculated(const Transform& step, const TraceSet& traces) {
                                                                          std::span<std::byte> into) {
     const std::size_t piece = std::max<std::size_t>((step.kind == pca ? 512U << 10U : 32U << 10U) / step.samples, 1);
     for (std::size_t done = 0; done < count; done += piece) {
-      const Block block = (*arithmetic)(read_block(traces, first + done, std::min(piece, count - done)));
+      const Block block = (*arithmetic)(read_doubles(traces.slice(first + done, std::min(piece, count - done))));
       from_doubles({block.data(), static_cast<std::size_t>(block.size())}, shape.type, &into[done * shape.row_bytes()]);
     }
   };

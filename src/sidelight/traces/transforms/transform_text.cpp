@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <charconv>
 #include <cmath>
 #include <ranges>
 
+#include "sidelight/core/number_text.hpp"
 #include "sidelight/core/text.hpp"
 #include "sidelight/traces/transforms/transform.hpp"
 
@@ -48,10 +48,7 @@ constexpr auto syntaxes = make_names<Syntax>(
 
 template <typename Number>
 std::optional<Number> number_from(std::string_view text) {
-  text = trimmed(text);
-  Number number{};
-  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return failure == std::errc{} && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+  return exact_number<Number>(trimmed(text));
 }
 
 Transform parse_step(std::string name, std::string_view arguments, std::string_view written) {

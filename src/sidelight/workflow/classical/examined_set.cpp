@@ -20,6 +20,16 @@ void each_part_of(const TraceSet& traces, const std::string& field, const Runtim
   }
 }
 
+bool has_varying_key(const TraceSet& traces, const Runtime& runtime) {
+  const ByteRows first = traces.slice(0, 1).read_bytes("key");
+  bool varies = false;
+  each_part_of(traces, "key", runtime, [&](std::size_t, const ByteRows& keys) {
+    varies = keys.varies() || !std::ranges::equal(keys.row(0), first.bytes);
+    return !varies;
+  });
+  return varies;
+}
+
 ExaminedSet::ExaminedSet(const TraceFile& file, const TraceInput& input, const TestOptions& options,
                          const std::function<std::vector<Snr>(const ExaminedSet&)>& find_leaks, const Runtime& runtime)
     : traces_(file.all_traces()), record_{.file = traces_.file(), .simulation = file.simulation, .notes = file.notes} {
@@ -63,10 +73,7 @@ void ExaminedSet::find_key(const TraceInput& input, const Runtime& runtime) {
   const ByteRows first_keys = read_keys(start, input.key.empty());
   if (!first_keys.empty()) {
     key_.assign(first_keys.row(0).begin(), first_keys.row(0).end());
-    each_part_of(traces_, "key", runtime, [&](std::size_t, const ByteRows& keys) {
-      key_varies_ = keys.varies() || !std::ranges::equal(keys.row(0), key_);
-      return !key_varies_;
-    });
+    key_varies_ = has_varying_key(traces_, runtime);
   }
   if (key_varies_ && !input.key.empty())
     throw Error(traces_.file(), "has a key of its own for each trace, so one key cannot be right; leave out --key");

@@ -56,4 +56,7 @@ class ExaminedSet {
 void each_part_of(const TraceSet& traces, const std::string& field, const Runtime& runtime,
                   const std::function<bool(std::size_t, const ByteRows&)>& visit);
 
+// The traces must have the field.
+bool has_varying_key(const TraceSet& traces, const Runtime& runtime);
+
 }  // namespace sidelight

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <cmath>
 
+#include "sidelight/core/number_text.hpp"
 #include "sidelight/core/text.hpp"
 #include "sidelight/core/text_file.hpp"
 #include "sidelight/testbed/victim_file.hpp"
@@ -20,10 +20,9 @@ std::vector<std::size_t> places_of(const std::vector<TextValue>& numbers, const 
   std::vector<std::size_t> places;
   std::vector<bool> taken(numbers.size());
   for (const auto& [line, text] : numbers) {
-    double number = 0;
-    const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
-    const bool whole = failure == std::errc{} && end == text.data() + text.size() && number == std::floor(number);
-    if (!whole || number < 1 || number > numbers.size() || taken[static_cast<std::size_t>(number) - 1]) {
+    const double number = exact_number<double>(text).value_or(0);
+    if (number != std::floor(number) || number < 1 || number > numbers.size() ||
+        taken[static_cast<std::size_t>(number) - 1]) {
       throw Error(file, fmt::format("line {} has the query '{:.40}'; number its {} from 1, each once", line, text,
                                     counted(numbers.size(), "row")));
     }

@@ -57,8 +57,10 @@ struct GuardTest {
   std::size_t faint = 0;
 };
 
-// Throws unless the traces have the length that a model was trained on.
+// Throws if the detector has transforms, which need whole traces.
 void check_takes_streams(const guard::Detector& detector);
+
+// Throws unless the traces have the length that a model was trained on.
 void check_length(const TraceSet& traces, std::size_t samples);
 
 // Throws if the detector was trained on simulated traces, and these are neither simulated nor `allowed`.
