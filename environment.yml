@@ -4,8 +4,10 @@ channels:
   - conda-forge
 dependencies:
   - gxx >=14,<16
+  - sysroot_linux-64 2.28.* # so that the wheel runs on clusters with an old glibc
   - cmake >=3.25
   - ninja
+  - ccache
   - onednn >=3.10,<4 omp_*
   - libhwy >=1.2,<2
   - highfive >=3.0,<4
@@ -21,5 +23,10 @@ dependencies:
   - indicators >=2.3,<3
   - inja >=3.5,<4
   - libboost-headers >=1.84
+  - libonnx >=1.18,<2
   - plotly >=6,<8
   - python 3.12.*
+  - nanobind >=2.9,<3
+  - numpy >=2,<3
+  - pip
+  - patchelf

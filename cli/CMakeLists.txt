@@ -1,5 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(sidelight-cli ${sources})
+sidelight_unite(sidelight-cli)
 set_target_properties(sidelight-cli PROPERTIES OUTPUT_NAME sidelight)
 target_link_libraries(sidelight-cli PRIVATE sidelight CLI11::CLI11 indicators::indicators)
 target_compile_options(sidelight-cli PRIVATE -O1)

@@ -3,6 +3,8 @@ find_package(GTest REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/tests/(fuzz|hardware)/[^/]*$")
 add_executable(unit-tests ${sources})
+sidelight_unite(unit-tests)
+target_compile_options(unit-tests PRIVATE -O1)
 target_include_directories(unit-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(unit-tests PRIVATE sidelight GTest::gtest)
 

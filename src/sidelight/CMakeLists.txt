@@ -1,12 +1,16 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_library(sidelight STATIC ${sources})
-target_include_directories(sidelight PUBLIC ${PROJECT_SOURCE_DIR}/src)
+add_library(sidelight SHARED ${sources})
+sidelight_unite(sidelight)
+target_include_directories(sidelight PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
+target_compile_features(sidelight PUBLIC cxx_std_20)
 target_include_directories(sidelight SYSTEM PRIVATE ${BOOST_INCLUDE_DIR} ${MATIO_INCLUDE_DIR})
 target_link_libraries(sidelight
   PUBLIC Eigen3::Eigen fmt::fmt hwy::hwy nlohmann_json::nlohmann_json
-  PRIVATE DNNL::dnnl HighFive::HighFive OpenMP::OpenMP_CXX ${MATIO_LIBRARY} ZLIB::ZLIB libzip::zip pantor::inja
-    tomlplusplus::tomlplusplus)
-target_compile_options(sidelight PRIVATE -fno-math-errno $<$<CXX_COMPILER_ID:GNU>:-fcx-limited-range>)
+  PRIVATE HighFive::HighFive OpenMP::OpenMP_CXX ${MATIO_LIBRARY} ZLIB::ZLIB libzip::zip pantor::inja
+    tomlplusplus::tomlplusplus ${CMAKE_DL_LIBS})
+target_compile_options(sidelight PRIVATE -fno-math-errno -fno-semantic-interposition $<$<CXX_COMPILER_ID:GNU>:-fcx-limited-range>)
+# Its calls to itself are direct, and need no lookup as it loads.
+target_link_options(sidelight PRIVATE LINKER:-Bsymbolic-functions)
 target_compile_definitions(sidelight
   PUBLIC SIDELIGHT_VERSION="${PROJECT_VERSION}"
   # Threads are passed in, and Eigen would start its own.
@@ -15,8 +19,10 @@ target_compile_definitions(sidelight
   PRIVATE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2|HWY_ALL_SVE)")
 
 # These wait on other code, and compile far quicker so.
-file(GLOB_RECURSE cold_sources report/*.cpp study/*.cpp model/*file.cpp model/*storage.cpp model/manifest.cpp)
-set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS -O1)
+foreach(folder model_exchange report study study_guard)
+  set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/sidelight.dir/Unity/unity_UnifiedSource_${folder}_cxx.cxx
+    PROPERTIES COMPILE_OPTIONS -O1)
+endforeach()
 
 # The report carries plotly.js inside it, so that it opens anywhere.
 execute_process(

@@ -33,14 +33,14 @@ struct Bench {
                {.batch_size = c.rows, .threads = c.threads}) {
     // Off their special starting values, where a missing term could hide.
     const std::vector<float> noise = normal_numbers(plan.parameters(), 4);
-    for (std::size_t i = 0; i < noise.size(); ++i) engine.parameters()[i] += 0.02F * noise[i];
+    for (std::size_t i = 0; i < noise.size(); ++i) engine.writable_parameters()[i] += 0.02F * noise[i];
   }
 
   double loss(std::vector<float>& gradient) { return engine.gradient(inputs, {rows, labels}, gradient); }
 
   double difference(std::size_t parameter, float step) {
     std::vector<float> unused(plan.parameters());
-    float& value = engine.parameters()[parameter];
+    float& value = engine.writable_parameters()[parameter];
     const float middle = value;
     value = middle + step;
     const double above = loss(unused);

@@ -3,8 +3,10 @@
 #include <atomic>
 #include <cstddef>
 #include <functional>
+#include <string>
 #include <string_view>
 
+#include "sidelight/core/cluster.hpp"
 #include "sidelight/core/error.hpp"
 
 namespace sidelight {
@@ -17,6 +19,13 @@ struct Runtime {
   // Called from any thread, possibly from several at once.
   std::function<void(std::string_view stage, double done)> on_progress{};
   const std::atomic<bool>* stop_requested = nullptr;
+  // Where networks train: "cpu", "cuda", "cuda:N" or "torch-cpu".
+  std::string device = "cpu";
+  // If there is one, it runs the jobs of a study and the passes of the classical tests.
+  Cluster cluster{};
+
+  // For one of the parts that run side by side, each on a thread. They tell no progress.
+  Runtime alone() const { return {.memory = memory / threads, .stop_requested = stop_requested, .device = device}; }
 
   bool is_cancelled() const { return stop_requested != nullptr && stop_requested->load(); }
 

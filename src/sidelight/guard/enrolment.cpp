@@ -172,7 +172,7 @@ Testimony add_specialists(Detector& detector, const Syllabus& traces, const Vict
   const std::size_t count = victims.names.size();
   const auto training = by_victim(victims.of_training, count);
   const auto validation = by_victim(victims.of_validation, count);
-  const Runtime alone{.memory = runtime.memory / runtime.threads, .stop_requested = runtime.stop_requested};
+  const Runtime alone = runtime.alone();
   const bool side_by_side = count > 1 && std::cmp_greater_equal(count, runtime.threads);
   const Runtime& own_runtime = side_by_side ? alone : runtime;
   std::vector<std::optional<Specialist>> specialists(count);

@@ -10,7 +10,7 @@
 namespace sidelight {
 namespace {
 
-constexpr Eigen::Index most_directions = 8;
+constexpr Eigen::Index most_curved_directions = 8;
 constexpr std::size_t most_samples_tried = 1024;
 constexpr std::size_t most_samples_kept = 24;
 // In standard deviations. Products would let a few far values decide everything.
@@ -58,7 +58,7 @@ Bends bends_of(const ByFold<Matrix>& sums, std::size_t left_out, Eigen::Index si
   std::ranges::stable_sort(order, std::greater(), sharpness);
   const auto clear =
       std::ranges::count_if(order, [&](Eigen::Index i) { return sharpness(i) > 2.3 * std::sqrt(size / traces); });
-  order.resize(std::min(std::clamp<Eigen::Index>(clear, 2, most_directions), size));
+  order.resize(std::min(std::clamp<Eigen::Index>(clear, 2, most_curved_directions), size));
   return {solver.eigenvectors()(Eigen::placeholders::all, order), solver.eigenvalues()(order)};
 }
 

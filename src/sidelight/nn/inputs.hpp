@@ -11,6 +11,8 @@ namespace sidelight::nn {
 struct Inputs {
   Rows rows;
   const Standardisation& standardisation;
+  // The window that the rows are part of, if any.
+  const Window* window = nullptr;
 };
 
 // A point on the line from an example's row to another row.

@@ -22,20 +22,21 @@ std::vector<float> balancing_weights(const Task& task) {
   return weights;
 }
 
-cpu::Engine make_engine(const Course& course, const Task& task, int threads, std::uint64_t seed) {
+std::unique_ptr<Engine> engine_for(const Course& course, const Task& task, int threads, std::uint64_t seed) {
   const TrainingOptions& options = course.options;
   const std::vector<double> uniform(task.natural_prior.size(), 1);
-  return {course.plan,
-          task.initial_parameters.empty()
-              ? initial_parameters(course.plan, options.ignores_prior() ? uniform : task.natural_prior, seed)
-              : task.initial_parameters,
-          {options.batch_size,
-           threads,
-           seed,
-           {.weight_decay = options.weight_decay.value_or(0)},
-           options.loss,
-           options.balance == Balance::class_weights ? balancing_weights(task) : std::vector<float>(),
-           options.most_shift}};
+  return make_engine(course.plan,
+                     task.initial_parameters.empty()
+                         ? initial_parameters(course.plan, options.ignores_prior() ? uniform : task.natural_prior, seed)
+                         : task.initial_parameters,
+                     {options.batch_size,
+                      threads,
+                      seed,
+                      {.weight_decay = options.weight_decay.value_or(0)},
+                      options.loss,
+                      options.balance == Balance::class_weights ? balancing_weights(task) : std::vector<float>(),
+                      options.most_shift},
+                     course.runtime.device);
 }
 
 }  // namespace
@@ -45,12 +46,11 @@ Learner::Learner(Course& course, const Task& task, int threads)
       task_(task),
       threads_(threads),
       seed_(Random(course.options.seed, Stream::weights, task.stream)()),
-      engine_(make_engine(course, task, threads, seed_)),
+      engine_(engine_for(course, task, threads, seed_)),
       criterion_(is_cer(course.options.loss) ? Loss::cer : course.options.loss, course.plan.classes(),
                  course.options.balance == Balance::none || is_cer(course.options.loss) ? std::vector<float>()
                                                                                         : balancing_weights(task),
-                 seed_),
-      average_(course.options.average_weights ? course.plan.parameters() : 0) {}
+                 seed_) {}
 
 void Learner::learn(const Window& window, std::span<const std::uint32_t> order) {
   const TrainingOptions& options = course_.options;
@@ -60,7 +60,8 @@ void Learner::learn(const Window& window, std::span<const std::uint32_t> order) 
   for (std::size_t first = 0; first < examples.rows.size(); first += piece) {
     const std::size_t count = std::min(piece, examples.rows.size() - first);
     take_steps(window, examples.view().slice(first, count));
-    if (options.average_weights) add_to_average(count);
+    rows_averaged_ += count;
+    if (options.average_weights) engine_->add_to_average(static_cast<float>(count) / rows_averaged_);
   }
 }
 
@@ -90,7 +91,7 @@ std::size_t Learner::rows_in_epoch() const { return std::max(task_.training_labe
 void Learner::take_steps(const Window& window, const Examples& examples) {
   const TrainingOptions& options = course_.options;
   const double all_rows = options.epochs * rows_in_epoch();
-  const std::size_t piece = rows_per_call(course_.plan, options.batch_size);
+  const std::size_t piece = rows_per_call(course_.plan, options.batch_size, course_.runtime);
   std::vector<double> rates;
   for (std::size_t first = 0; first < examples.rows.size(); first += piece) {
     const std::size_t count = std::min(piece, examples.rows.size() - first);
@@ -99,20 +100,15 @@ void Learner::take_steps(const Window& window, const Examples& examples) {
       rates.push_back(options.learning_rate.value_or(0) * rate_factor(options.schedule, (rows_seen_ + row) / all_rows));
     }
     sums_.training_loss +=
-        engine_.train({window.rows, course_.data.standardisation}, examples.slice(first, count), rates);
+        engine_->train({window.rows, course_.data.standardisation, &window}, examples.slice(first, count), rates);
     rows_seen_ += count;
     course_.runtime.progress(course_.stage, course_.rows_done += count * task_.training_labels.size() / rows_in_epoch(),
                              course_.total_rows);
   }
 }
 
-void Learner::add_to_average(std::size_t rows) {
-  rows_averaged_ += rows;
-  const float share = static_cast<float>(rows) / rows_averaged_;
-  const std::span<const float> latest = engine_.parameters();
-  parallel_shares(latest.size() > 100'000 ? threads_ : 1, latest.size(), [&](Share part) {
-    for (std::size_t i = part.first; i < part.last; ++i) average_[i] += share * (latest[i] - average_[i]);
-  });
+void Learner::swap_average() {
+  if (course_.options.average_weights) engine_->swap_average();
 }
 
 void Learner::validate(const Window& window) {
@@ -131,8 +127,8 @@ void Learner::validate(const Window& window) {
       criterion_sum_ += criterion_(log_q.data(), labels, std::vector<float>(log_q.size()).data());
     }
   };
-  predict_pieces(engine_, course_.plan, {window.rows, course_.data.standardisation}, course_.options.batch_size,
-                 course_.runtime, add);
+  predict_pieces(*engine_, course_.plan, {window.rows, course_.data.standardisation, &window},
+                 course_.options.batch_size, course_.runtime, add);
 }
 
 Epoch Learner::take_means() {
@@ -158,9 +154,10 @@ void Learner::end_epoch() {
   if (criterion < best_criterion_) {
     best_criterion_ = criterion;
     result_.best_epoch = epochs;
-    result_.parameters.assign(engine_.parameters().begin(), engine_.parameters().end());
+    const std::span<const float> best = engine_->parameters();
+    result_.parameters.assign(best.begin(), best.end());
   }
-  if (task_.after_epoch) task_.after_epoch(epochs, engine_.parameters());
+  if (task_.after_epoch) task_.after_epoch(epochs, engine_->parameters());
   swap_average();
   rows_averaged_ = 0;
   stopped_ = epochs - result_.best_epoch >= options.patience ||

@@ -3,7 +3,8 @@
 #include <span>
 #include <vector>
 
-#include "sidelight/nn/cpu/engine.hpp"
+#include "sidelight/nn/cpu/objective.hpp"
+#include "sidelight/nn/engine.hpp"
 #include "sidelight/nn/smote.hpp"
 #include "sidelight/nn/training.hpp"
 
@@ -40,19 +41,17 @@ class Learner {
   ExampleList examples_in(const Window& window, std::span<const std::uint32_t> order);
   std::size_t rows_in_epoch() const;
   void take_steps(const Window& window, const Examples& examples);
-  void add_to_average(std::size_t rows);
-  void swap_average() { std::ranges::swap_ranges(average_.span(), engine_.parameters()); }
+  void swap_average();
   Epoch take_means();
 
   Course& course_;
   const Task& task_;
   int threads_;
   std::uint64_t seed_;
-  cpu::Engine engine_;
+  std::unique_ptr<Engine> engine_;
   // The loss by which an epoch is chosen: that of training, on validation traces.
   cpu::Objective criterion_;
   ExampleList balanced_;
-  Buffer<float> average_;
   std::size_t rows_averaged_ = 0;
   std::size_t rows_seen_ = 0;
   Epoch sums_;

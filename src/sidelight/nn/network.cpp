@@ -37,6 +37,7 @@ constexpr auto layer_names = make_names<LayerKind>("layer", {{"dense", LayerKind
                                                              {"avgpool", LayerKind::average_pool},
                                                              {"maxpool", LayerKind::max_pool},
                                                              {"maxpool2d", LayerKind::max_pool_2d},
+                                                             {"crop", LayerKind::crop},
                                                              {"dropout", LayerKind::dropout}});
 
 constexpr std::size_t max_layers = 1000;
@@ -64,6 +65,20 @@ struct Term {
     if (!(number >= 1 && number <= max_size) || number != std::floor(number)) fail("whole numbers from 1 to 1000000");
     return static_cast<std::size_t>(number);
   }
+
+  // Of a convolution, whose second number is its filter's size.
+  std::optional<std::size_t> padding(std::size_t index) const {
+    if (index >= numbers.size()) return std::nullopt;
+    if (numbers[index] != 0 && size(index) >= size(1)) fail("a padding below the filter's size");
+    return numbers[index] == 0 ? 0 : size(index);
+  }
+
+  // Its only number, which must lie from `lowest` to below 1.
+  double fraction(double by_default, double lowest, std::string_view form) const {
+    expect(0, 1, form);
+    if (!numbers.empty() && !(numbers[0] >= lowest && numbers[0] < 1)) fail(form);
+    return numbers.empty() ? by_default : numbers[0];
+  }
 };
 
 Term read_term(std::string_view text) {
@@ -83,6 +98,11 @@ Term read_term(std::string_view text) {
 }
 
 Layer to_layer(const Term& term) {
+  if (term.name == "leaky-relu") {
+    return {.kind = LayerKind::activation,
+            .slope = term.fraction(Layer{}.slope, 0, "leaky-relu(SLOPE), from 0 to below 1"),
+            .activation = Activation::leaky_relu};
+  }
   if (const Activation* activation = activation_names.find(term.name)) {
     term.expect(0, 0, term.name + " alone");
     return {.kind = LayerKind::activation, .activation = *activation};
@@ -97,15 +117,19 @@ Layer to_layer(const Term& term) {
     case LayerKind::bidirectional_gru:
       term.expect(1, 1, term.name + "(UNITS)");
       return {.kind = *kind, .width = term.size(0)};
-    case LayerKind::convolution_2d: {
+    case LayerKind::convolution_2d:
       term.expect(2, 3, "conv2d(FILTERS,SIZE) or conv2d(FILTERS,SIZE,PADDING)");
-      const bool padded = term.numbers.size() == 3 && term.numbers[2] != 0;
-      if (padded && term.size(2) >= term.size(1)) term.fail("a padding below the filter's size");
-      return {.kind = *kind, .width = term.size(0), .window = term.size(1), .padding = padded ? term.size(2) : 0};
-    }
+      return {.kind = *kind, .width = term.size(0), .window = term.size(1), .padding = term.padding(2)};
     case LayerKind::convolution:
-      term.expect(2, 3, "conv(FILTERS,LENGTH) or conv(FILTERS,LENGTH,STRIDE)");
-      return {.kind = *kind, .width = term.size(0), .window = term.size(1), .stride = term.size(2)};
+      term.expect(2, 4, "conv(FILTERS,LENGTH), perhaps with a STRIDE and then a PADDING");
+      return {.kind = *kind,
+              .width = term.size(0),
+              .window = term.size(1),
+              .stride = term.size(2),
+              .padding = term.padding(3)};
+    case LayerKind::crop: term.expect(1, 1, "crop(LENGTH)"); return {.kind = *kind, .window = term.size(0)};
+    case LayerKind::layer_norm:
+      return {.kind = *kind, .epsilon = term.fraction(Layer{}.epsilon, 1e-30, "layernorm, or layernorm(EPSILON)")};
     case LayerKind::average_pool:
     case LayerKind::max_pool:
     case LayerKind::max_pool_2d:
@@ -113,26 +137,32 @@ Layer to_layer(const Term& term) {
       return {.kind = *kind, .window = term.numbers.empty() ? whole_input : term.size(0)};
     case LayerKind::dropout:
       term.expect(1, 1, "dropout(RATE)");
-      if (term.numbers[0] >= 0 && term.numbers[0] < 1) return {.kind = *kind, .dropout_rate = term.numbers[0]};
-      term.fail("a rate from 0 to below 1");
+      return {.kind = *kind, .dropout_rate = term.fraction(0, 0, "a rate from 0 to below 1")};
     default: term.expect(0, 0, term.name + " alone"); return {.kind = *kind};
   }
 }
 
 std::string describe(const Layer& layer) {
   switch (layer.kind) {
-    case LayerKind::activation: return activation_names.of(layer.activation);
+    case LayerKind::activation:
+      return activation_names.of(layer.activation) +
+             (layer.slope == Layer{}.slope ? "" : fmt::format("({})", layer.slope));
+    case LayerKind::layer_norm:
+      return layer.epsilon == Layer{}.epsilon ? "layernorm" : fmt::format("layernorm({})", layer.epsilon);
     case LayerKind::dense:
     case LayerKind::bidirectional_gru: return fmt::format("{}({})", layer_names.of(layer.kind), layer.width);
     case LayerKind::convolution_2d:
       return fmt::format("conv2d({},{}{})", layer.width, layer.window,
-                         layer.padding == 0 ? "" : fmt::format(",{}", layer.padding));
+                         layer.padding.value_or(0) == 0 ? "" : fmt::format(",{}", layer.padding.value_or(0)));
     case LayerKind::convolution:
+      if (layer.padding)
+        return fmt::format("conv({},{},{},{})", layer.width, layer.window, layer.stride, *layer.padding);
       return fmt::format("conv({},{}{})", layer.width, layer.window,
                          layer.stride == 1 ? "" : fmt::format(",{}", layer.stride));
     case LayerKind::average_pool:
     case LayerKind::max_pool:
     case LayerKind::max_pool_2d:
+    case LayerKind::crop:
       return layer_names.of(layer.kind) + (layer.window == whole_input ? "" : fmt::format("({})", layer.window));
     case LayerKind::dropout: return fmt::format("dropout({})", layer.dropout_rate);
     default: return layer_names.of(layer.kind);

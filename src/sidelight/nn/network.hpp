@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -30,6 +31,7 @@ enum class LayerKind {
   average_pool,
   max_pool,
   max_pool_2d,
+  crop,
   dropout,
   activation
 };
@@ -38,14 +40,23 @@ struct Layer {
   LayerKind kind = LayerKind::dense;
   // A dense layer's units, a convolution's filters, or a recurrent layer's units in each direction.
   std::size_t width = 0;
-  // A filter's length, or a pool's.
+  // A filter's length, a pool's, or the positions that a crop keeps.
   std::size_t window = 1;
   std::size_t stride = 1;
-  // Zeros on each side of an image, for a convolution in two dimensions.
-  std::size_t padding = 0;
+  // Zeros on each side of a convolution's input. If absent, an image has none, and a trace is padded as Keras's "same".
+  std::optional<std::size_t> padding{};
   double dropout_rate = 0;
+  // Of a leaky ReLU, below zero.
+  double slope = 0.01;
+  // Of a layer normalisation. The default is PyTorch's, with which the detector was published.
+  double epsilon = 1e-5;
   Activation activation = Activation::none;
 };
+
+// Keras's epsilon, with which the presets were published. The momentum is PyTorch's, since Keras's 0.01 would leave the
+// running values far behind on a small set.
+inline constexpr float batch_norm_epsilon = 1e-3F;
+inline constexpr float batch_norm_momentum = 0.1F;
 
 enum class InitialWeights { he_uniform, glorot_uniform };
 

@@ -18,12 +18,21 @@ bool has_weights(const Layer& layer) {
 }
 
 Shape convolved(const Layer& layer, Shape image) {
-  const std::size_t border = 2 * layer.padding + 1;
+  const std::size_t border = 2 * layer.padding.value_or(0) + 1;
   if (std::min(image.length, image.breadth) + border <= layer.window) {
     throw UsageError(fmt::format("a conv2d of size {} does not fit its input of {} × {}; use a smaller or padded one",
                                  layer.window, image.length, image.breadth));
   }
   return {image.length + border - layer.window, layer.width, image.breadth + border - layer.window};
+}
+
+std::size_t convolved_length(const Layer& layer, std::size_t length) {
+  if (!layer.padding) return divide_up(length, layer.stride);
+  if (length + 2 * *layer.padding < layer.window) {
+    throw UsageError(fmt::format("a conv of length {} does not fit its input of {}; use a shorter or padded one",
+                                 layer.window, length));
+  }
+  return (length + 2 * *layer.padding - layer.window) / layer.stride + 1;
 }
 
 PlannedLayer lay_out(const Layer& layer, Shape input, std::size_t first_parameter) {
@@ -33,7 +42,7 @@ PlannedLayer lay_out(const Layer& layer, Shape input, std::size_t first_paramete
   PlannedLayer planned{layer, input, input, first_parameter};
   switch (layer.kind) {
     case LayerKind::dense: planned.output = {1, layer.width}; break;
-    case LayerKind::convolution: planned.output = {divide_up(input.length, layer.stride), layer.width}; break;
+    case LayerKind::convolution: planned.output = {convolved_length(layer, input.length), layer.width}; break;
     case LayerKind::convolution_2d: planned.output = convolved(layer, input); break;
     case LayerKind::bidirectional_gru:
       planned.output.channels = 2 * layer.width;
@@ -46,6 +55,7 @@ PlannedLayer lay_out(const Layer& layer, Shape input, std::size_t first_paramete
       planned.window = std::min(layer.window, input.length);
       planned.output.length = input.length / planned.window;
       break;
+    case LayerKind::crop: planned.output.length = std::min(layer.window, input.length); break;
     case LayerKind::max_pool_2d:
       planned.window = std::min({layer.window, input.length, input.breadth});
       planned.output = {input.length / planned.window, input.channels, input.breadth / planned.window};

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -36,6 +38,14 @@ struct PlannedLayer : Layer {
 
   // The inputs that each unit or filter weighs.
   std::size_t fan_in() const;
+
+  // The zeros before and after the input of a convolution in one dimension. Under "same" the odd one comes after.
+  std::array<std::size_t, 2> padded_ends() const {
+    if (padding) return {*padding, *padding};
+    const std::size_t reach = (output.length - 1) * stride + window;
+    const std::size_t total = reach - std::min(reach, input.length);
+    return {total / 2, total - total / 2};
+  }
 };
 
 // A network laid out for a trace length and a number of classes, with its output layer. A pool that is longer than its
@@ -49,6 +59,12 @@ struct Plan {
   std::size_t parameters() const { return layers.back().first_parameter + layers.back().parameters; }
   std::size_t trainable_parameters() const;
   std::size_t multiply_adds() const;
+
+  // Such a first pool is done as the traces are standardised.
+  bool starts_by_halving() const {
+    const PlannedLayer& first = layers.front();
+    return first.kind == LayerKind::average_pool && first.window == 2 && first.input.channels == 1;
+  }
 
   Shape input;
   std::vector<PlannedLayer> layers;

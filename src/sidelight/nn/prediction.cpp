@@ -4,34 +4,34 @@
 
 namespace sidelight::nn {
 
-std::size_t rows_per_call(const Plan& plan, std::size_t batch_size) {
-  constexpr std::size_t multiply_adds_per_call = 2'000'000'000;
+std::size_t rows_per_call(const Plan& plan, std::size_t batch_size, const Runtime& runtime) {
+  const std::size_t multiply_adds_per_call = (runtime.device.starts_with("cuda") ? 100 : 1) * 2'000'000'000UL;
   const std::size_t rows = std::min<std::size_t>(multiply_adds_per_call / plan.multiply_adds(), 10'000);
   return std::max<std::size_t>(rows / batch_size, 1) * batch_size;
 }
 
-void predict_pieces(cpu::Engine& engine, const Plan& plan, const Inputs& inputs, std::size_t batch_size,
+void predict_pieces(Engine& engine, const Plan& plan, const Inputs& inputs, std::size_t batch_size,
                     const Runtime& runtime, const std::function<void(std::size_t first, std::span<const float>)>& use) {
-  const std::size_t piece = rows_per_call(plan, batch_size);
+  const std::size_t piece = rows_per_call(plan, batch_size, runtime);
   std::vector<float> out;
   for (std::size_t first = 0; first < inputs.rows.count; first += piece) {
     runtime.throw_if_cancelled();
     const Rows rows = inputs.rows.slice(first, std::min(piece, inputs.rows.count - first));
     out.resize(rows.count * plan.classes());
-    engine.predict({rows, inputs.standardisation}, out);
+    engine.predict({rows, inputs.standardisation, inputs.window}, out);
     use(first, out);
   }
 }
 
 std::vector<float> predict(const Plan& plan, std::span<const float> parameters, const Standardisation& standardisation,
                            TraceStream& traces, const Runtime& runtime) {
-  const cpu::EngineOptions options{.threads = runtime.threads};
-  cpu::Engine engine(plan, parameters, options);
+  const EngineOptions options{.threads = runtime.threads};
+  const std::unique_ptr<Engine> engine = make_engine(plan, parameters, options, runtime.device);
   std::vector<float> all;
   all.reserve(traces.traces().size() * plan.classes());
   traces.in_order([&](const Window& window) {
     predict_pieces(
-        engine, plan, {window.rows, standardisation}, options.batch_size, runtime,
+        *engine, plan, {window.rows, standardisation, &window}, options.batch_size, runtime,
         [&](std::size_t, std::span<const float> piece) { all.insert(all.end(), piece.begin(), piece.end()); });
   });
   return all;

@@ -9,6 +9,7 @@
 
 #include "sidelight/core/parallel.hpp"
 #include "sidelight/core/text.hpp"
+#include "sidelight/nn/cpu/engine.hpp"
 #include "sidelight/nn/learner.hpp"
 
 namespace sidelight::nn {

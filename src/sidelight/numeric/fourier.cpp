@@ -31,18 +31,18 @@ std::vector<fourier::Pass> passes_for(std::size_t length, std::size_t stride) {
   return passes;
 }
 
-struct Numbers {
-  explicit Numbers(std::size_t count) : real(count), imaginary(count) {}
-
-  fourier::Split split() const { return {real.data(), imaginary.data()}; }
-  void set(std::size_t at, std::complex<float> value) const { real[at] = value.real(), imaginary[at] = value.imag(); }
-
-  Buffer<float> real, imaginary;
-};
-
 }  // namespace
 
 struct Fourier::Plans {
+  struct Numbers {
+    explicit Numbers(std::size_t count) : real(count), imaginary(count) {}
+
+    fourier::Split split() const { return {real.data(), imaginary.data()}; }
+    void set(std::size_t at, std::complex<float> value) const { real[at] = value.real(), imaginary[at] = value.imag(); }
+
+    Buffer<float> real, imaginary;
+  };
+
   explicit Plans(std::size_t count)
       : pairs(count), down(passes_for(rows(), columns)), across(passes_for(columns, rows())) {
     for (std::size_t i = 0; i < pairs; ++i) {

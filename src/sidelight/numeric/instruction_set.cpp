@@ -1,7 +1,6 @@
 #include "sidelight/numeric/instruction_set.hpp"
 
 #include <hwy/targets.h>
-#include <oneapi/dnnl/dnnl.hpp>
 
 namespace sidelight {
 
@@ -13,9 +12,7 @@ InstructionSet instruction_set() {
 
 void limit_instruction_set(InstructionSet widest) {
   if (widest == InstructionSet::avx512) return;
-  const bool portable = widest == InstructionSet::portable;
-  hwy::DisableTargets(portable ? HWY_AVX3 | HWY_AVX2 : HWY_AVX3);
-  dnnl::set_max_cpu_isa(portable ? dnnl::cpu_isa::sse41 : dnnl::cpu_isa::avx2);
+  hwy::DisableTargets(widest == InstructionSet::portable ? HWY_AVX3 | HWY_AVX2 : HWY_AVX3);
 }
 
 }  // namespace sidelight

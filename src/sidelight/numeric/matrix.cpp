@@ -1,12 +1,11 @@
 #include "sidelight/numeric/matrix.hpp"
 
-#include <dnnl.h>
 #include <omp.h>
 
 #include <Eigen/Eigenvalues>
-#include <new>
 
 #include "sidelight/core/random.hpp"
+#include "sidelight/numeric/onednn.hpp"
 
 namespace sidelight {
 namespace {
@@ -31,11 +30,10 @@ Matrix product(const Matrix& first, const Matrix& second, Transpose transpose, i
   Matrix result(turn_first ? first.cols() : first.rows(), turn_second ? second.rows() : second.cols());
   const int threads_before = omp_get_max_threads();
   omp_set_num_threads(threads);
-  const dnnl_status_t status = dnnl_sgemm(turn_first ? 'T' : 'N', turn_second ? 'T' : 'N', result.rows(), result.cols(),
-                                          turn_first ? first.rows() : first.cols(), 1, first.data(), first.cols(),
-                                          second.data(), second.cols(), 0, result.data(), result.cols());
+  onednn().multiply(turn_first ? 'T' : 'N', turn_second ? 'T' : 'N', result.rows(), result.cols(),
+                    turn_first ? first.rows() : first.cols(), first.data(), first.cols(), second.data(), second.cols(),
+                    0, result.data(), result.cols());
   omp_set_num_threads(threads_before);
-  if (status != dnnl_success) throw std::bad_alloc();
   return result;
 }
 

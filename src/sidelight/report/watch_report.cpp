@@ -12,12 +12,12 @@ namespace {
 
 using namespace guard;
 
-std::string ruling_of(const Verdict& verdict) {
+std::string ruling_of(const guard::Verdict& verdict) {
   constexpr std::array names{"benign", "alarm", "classified", "incomplete", "sensor fault"};
   return verdict.fault == SensorFault::no_activity ? "no activity" : names.at(static_cast<std::size_t>(verdict.ruling));
 }
 
-std::string class_of(const Verdict& verdict, const Detector& detector) {
+std::string class_of(const guard::Verdict& verdict, const Detector& detector) {
   const std::size_t own = verdict.of_class.value_or(0);
   return verdict.ruling == Ruling::alarm ? detector.alarm_name(own) : detector.classes.names[own];
 }
@@ -28,7 +28,7 @@ Json name_of(std::optional<SensorFault> fault) { return fault ? Json(fault_names
 
 Json document_of(const Event& event, const Detector& detector) {
   return std::visit(
-      Overloaded{[&](const Verdict& verdict) -> Json {
+      Overloaded{[&](const guard::Verdict& verdict) -> Json {
                    return {{"event", "verdict"},
                            {"query", verdict.query},
                            {"inference", or_null(verdict.inference)},
@@ -55,7 +55,7 @@ Json document_of(const Event& event, const Detector& detector) {
 }
 
 std::string line_of(const Event& event, const Detector& detector) {
-  return std::visit(Overloaded{[&](const Verdict& verdict) {
+  return std::visit(Overloaded{[&](const guard::Verdict& verdict) {
                                  std::string text = ruling_of(verdict);
                                  if (verdict.fault && verdict.fault != SensorFault::no_activity)
                                    text += " (" + fault_names.of(*verdict.fault) + ")";

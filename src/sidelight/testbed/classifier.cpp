@@ -23,6 +23,7 @@ Classifier train_classifier(const nn::Plan& plan, const Images& images, const Le
                             const Runtime& runtime) {
   Runtime alone = runtime;
   alone.threads = 1;
+  alone.device = "cpu";
   alone.memory = 2 * images.pixels.size();
   const TraceSet all(images.name, std::make_shared<ViewTable>(rows_of(images.pixels, plan.samples())));
   // The epoch is chosen on images that were trained on, which only rules out one that went astray.

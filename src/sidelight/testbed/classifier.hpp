@@ -24,7 +24,7 @@ struct Lessons {
   std::uint64_t seed;
 };
 
-// Uses one thread, so that the result does not depend on how many there are.
+// Uses one thread of the CPU, so that the result does not depend on the machine's threads or GPU.
 Classifier train_classifier(const nn::Plan& plan, const Images& images, const Lessons& lessons, const Runtime& runtime);
 
 // What an attacker who holds a classifier can compute, for a batch of images.

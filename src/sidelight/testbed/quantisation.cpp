@@ -43,7 +43,8 @@ IntegerNetwork map_to_accelerator(const nn::Plan& plan) {
   nn::Shape shape = plan.input;
   for (const nn::PlannedLayer& layer : plan.layers) {
     if (layer.kind == nn::LayerKind::convolution_2d) {
-      network.push_back({Kind::convolution, shape, layer.output, layer.window, layer.window, layer.padding});
+      network.push_back(
+          {Kind::convolution, shape, layer.output, layer.window, layer.window, layer.padding.value_or(0)});
     } else if (layer.kind == nn::LayerKind::dense) {
       network.push_back({Kind::dense, shape, layer.output, shape.length, shape.breadth});
     } else if (layer.kind == nn::LayerKind::max_pool_2d) {

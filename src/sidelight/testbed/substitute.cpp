@@ -11,7 +11,7 @@ constexpr std::size_t rounds = 4;
 constexpr std::string_view architecture = "conv2d(16,5) relu maxpool2d(4) dense(64) relu";
 // UniGuard's Table 1.
 constexpr float lambda = 0.1F;
-constexpr double learning_rate = 5e-3;
+constexpr double substitute_learning_rate = 5e-3;
 constexpr std::size_t epochs = 10;
 
 Pixels moved(const Classifier& substitute, const Images& images) {
@@ -37,7 +37,7 @@ Thief::Thief(const Victim& victim, const Images& seeds, std::uint64_t seed, cons
       known.pixels.insert(known.pixels.end(), added.begin(), added.end());
       ask_victim(known, known.labels.size());
     }
-    const Lessons lessons{epochs, learning_rate, Random(seed, Stream::substitute, round)()};
+    const Lessons lessons{epochs, substitute_learning_rate, Random(seed, Stream::substitute, round)()};
     substitutes_.push_back(train_classifier(plan, known, lessons, runtime));
   }
 }

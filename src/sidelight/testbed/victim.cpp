@@ -11,7 +11,7 @@ namespace sidelight::testbed {
 namespace {
 
 constexpr std::size_t calibration_images = 50;
-constexpr double learning_rate = 3e-3;
+constexpr double victim_learning_rate = 3e-3;
 
 double accuracy_of(const IntegerNetwork& network, const Images& images) {
   double right = 0;
@@ -43,7 +43,7 @@ Victim make_victim(const Images& images, const VictimOptions& options, std::size
     const nn::Network network =
         options.network ? *options.network : draw_architecture(images.shape, images.classes(), clocks, random);
     Classifier trained = train_classifier({network, images.shape, images.classes()}, training,
-                                          {options.epochs, learning_rate, random()}, runtime);
+                                          {options.epochs, victim_learning_rate, random()}, runtime);
     IntegerNetwork deployed =
         quantise(trained.plan, trained.parameters, check.slice(0, std::min(checked, calibration_images)));
     const double accuracy = accuracy_of(deployed, check);

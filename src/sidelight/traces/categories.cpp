@@ -107,7 +107,9 @@ std::optional<Categories> read_categories(const TraceSet& traces, std::span<cons
   return std::nullopt;
 }
 
-Categories read_category_file(const std::filesystem::path& path, const TraceSet& traces) {
+Categories read_category_file(const std::filesystem::path& path, const TraceSet& traces, const ReadOptions& options) {
+  if (const Field* held = options.find_held(path))
+    return categorise(values_of(*held, "label"), held->file, "label", traces);
   auto file = std::make_shared<const InputFile>(path);
   const std::string start = file->read(0, std::min(file->size(), max_npy_header));
   std::vector<std::string> values;

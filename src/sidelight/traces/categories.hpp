@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "sidelight/traces/trace_set.hpp"
+#include "sidelight/traces/read_options.hpp"
 
 namespace sidelight {
 
@@ -26,6 +26,6 @@ std::optional<Categories> read_categories(const TraceSet& traces, std::span<cons
 inline constexpr std::array<std::string_view, 4> label_names{"label", "class", "y", "target"};
 
 // From an npy file, a text file with one label a line and perhaps a heading, or a table with a column of labels.
-Categories read_category_file(const std::filesystem::path& path, const TraceSet& traces);
+Categories read_category_file(const std::filesystem::path& path, const TraceSet& traces, const ReadOptions& options);
 
 }  // namespace sidelight

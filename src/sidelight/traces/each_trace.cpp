@@ -37,7 +37,7 @@ void each_in_range(const TraceSet& traces, std::size_t first, std::size_t count,
     std::vector<std::byte> stored(std::min(piece, share.size()) * traces.trace_bytes());
     std::vector<float> trace(traces.samples());
     for (std::size_t at = share.first; at < share.last; at += piece) {
-      const Rows rows = traces.read(first + at, std::min(piece, share.last - at), stored);
+      const Rows rows = traces.view(first + at, std::min(piece, share.last - at), stored);
       for (std::size_t row = 0; row < rows.count; ++row) {
         runtime.throw_if_cancelled();
         rows.slice(row, 1).visit([&]<typename T>(std::span<const T> numbers) {

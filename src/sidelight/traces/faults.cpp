@@ -15,7 +15,7 @@ namespace {
 constexpr std::size_t shortest_flat = 16;
 // One value this far out doubles the variance of 900 traces; sound measurements come nowhere near it.
 constexpr double wild_deviations = 30;
-constexpr std::size_t chunk_bytes = std::size_t{8} << 20U;
+constexpr std::size_t screened_at_once = std::size_t{8} << 20U;
 
 bool is_flat(const Rows& trace) {
   const std::size_t size = size_of(trace.type);
@@ -31,7 +31,7 @@ double median(std::span<double> values) {
 // all, since jitter may carry any peak onto a quiet one. Absent if most traces are the same, which leaves no measure.
 std::optional<Standardisation> sound_range(const TraceSet& traces, const Runtime& runtime) {
   const std::size_t count =
-      std::min(traces.size(), std::clamp<std::size_t>(8 * chunk_bytes / traces.trace_bytes(), 9, 63));
+      std::min(traces.size(), std::clamp<std::size_t>(8 * screened_at_once / traces.trace_bytes(), 9, 63));
   const Buffer<std::byte> some(count * traces.trace_bytes());
   for (std::size_t i = 0; i < count; ++i) {
     traces.read(i * traces.size() / count, 1, some.span().subspan(i * traces.trace_bytes()));
@@ -59,7 +59,7 @@ std::optional<Standardisation> sound_range(const TraceSet& traces, const Runtime
 std::vector<Fault> find_faults(const TraceSet& traces, bool find_wild, const Runtime& runtime) {
   const std::optional<Standardisation> range = find_wild ? sound_range(traces, runtime) : std::nullopt;
   std::vector<Fault> faults(traces.size());
-  TraceStream(traces, chunk_bytes, runtime).in_order([&](const Window& window) {
+  TraceStream(traces, screened_at_once, runtime).in_order([&](const Window& window) {
     runtime.progress("Checking traces", window.positions.front(), traces.size());
     parallel_shares(runtime.threads, window.rows.count, [&](Share rows) {
       std::vector<float> scaled(range ? traces.samples() : 0);

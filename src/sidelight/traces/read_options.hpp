@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "sidelight/numeric/number_type.hpp"
+#include "sidelight/traces/trace_set.hpp"
 
 namespace sidelight {
 
@@ -35,6 +35,15 @@ struct ReadOptions {
   bool decrypt = false;
   // Takes the largest array where it is unclear which holds the traces. That is for a first look only.
   bool guess = false;
+  // Arrays in memory, each of which stands for the file of that name.
+  std::map<std::filesystem::path, Field> held{};
+  // How those that are traces were simulated; empty for measured ones.
+  std::string held_simulation{};
+
+  const Field* find_held(const std::filesystem::path& name) const {
+    const auto found = held.find(name);
+    return found == held.end() ? nullptr : &found->second;
+  }
 };
 
 }  // namespace sidelight

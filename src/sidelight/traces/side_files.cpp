@@ -76,8 +76,8 @@ void attach(TraceFile& file, const std::string& name, Field field) {
   file.traces.add_field(name, std::move(field));
 }
 
-Field labels_in(const fs::path& path, const TraceSet& traces) {
-  const Categories labels = read_category_file(path, traces);
+Field labels_in(const fs::path& path, const TraceSet& traces, const ReadOptions& options) {
+  const Categories labels = read_category_file(path, traces, options);
   std::vector<std::string> names(traces.size());
   for (std::size_t i = 0; i < names.size(); ++i) names[i] = labels.name_of(i);
   return text_field(path.string(), std::move(names));
@@ -200,14 +200,15 @@ void add_side_files(TraceFile& file, std::map<std::string, fs::path> found, cons
   for (const auto& [name, path] : found) {
     file.sources.push_back(path);
     if (name == "label") continue;
-    const Field& field = fields[name] = read_side_file(path, name);
+    const Field* held = options.find_held(path);
+    const Field& field = fields[name] = held != nullptr ? upright(name, *held) : read_side_file(path, name);
     if (counts_columns(name, field, file.traces) && file.numbers.empty() && !options.transpose && name != "key")
       turn(file.traces);
   }
   for (auto& [name, field] : fields) attach(file, name, std::move(field));
   if (found.contains("label")) {
     file.traces.remove_field("label");
-    file.traces.add_field("label", labels_in(found.at("label"), file.traces));
+    file.traces.add_field("label", labels_in(found.at("label"), file.traces, options));
   }
   if (found.contains("label") || file.format == "text") make_small_numbers_bytes(file.traces, "label");
   file.traces.check_fields();

@@ -44,23 +44,37 @@ class Table {
   // Whether some rows cost far more to read than their size suggests, as when they are compressed.
   virtual bool is_packed() const = 0;
 
+  // The first row, if all lie one after another in memory.
+  virtual const std::byte* in_memory() const { return nullptr; }
+
  private:
   TableShape shape_;
 };
 
-// Rows that are already in memory, and must outlive the table.
+// Numbers that are already in memory, and must outlive the table.
 class ViewTable final : public Table {
  public:
-  explicit ViewTable(const Rows& rows) : Table({rows.count, rows.width, rows.type}), rows_(rows) {}
+  // In bytes, from one row and one column to the next.
+  struct Strides {
+    std::ptrdiff_t row;
+    std::ptrdiff_t column;
+  };
+
+  ViewTable(const std::byte* data, TableShape shape, Strides strides) : Table(shape), data_(data), strides_(strides) {}
+  explicit ViewTable(const Rows& rows)
+      : ViewTable(rows.data, {rows.count, rows.width, rows.type},
+                  {static_cast<std::ptrdiff_t>(rows.row_bytes()), static_cast<std::ptrdiff_t>(size_of(rows.type))}) {}
 
   void read(std::size_t first, std::size_t count, std::span<std::byte> into) const override {
-    std::copy_n(rows_.slice(first, count).data, count * rows_.row_bytes(), into.data());
+    read_part(first, count, {0, shape().width}, into);
   }
   void read_part(std::size_t first, std::size_t count, Columns columns, std::span<std::byte> into) const override;
   bool is_packed() const override { return false; }
+  const std::byte* in_memory() const override;
 
  private:
-  Rows rows_;
+  const std::byte* data_;
+  Strides strides_;
 };
 
 using TablePointer = std::shared_ptr<const Table>;

@@ -35,6 +35,10 @@ TraceFile open_zip(const fs::path& path, const ReadOptions& options) {
 }
 
 TraceFile open_by_content(const fs::path& path, const ReadOptions& options, const Runtime& runtime) {
+  if (const Field* held = options.find_held(path)) {
+    if (!held->table) throw Error(path.string(), "holds text; give an array of numbers, with a row for each trace");
+    return {"array", TraceSet(path.string(), held->table), std::nullopt, options.held_simulation};
+  }
   const auto file = std::make_shared<const InputFile>(path);
   if (file->size() == 0) throw Error(file->name(), "is empty; check that the capture was saved and closed");
   const std::string start = first_bytes(*file);
@@ -98,7 +102,7 @@ TraceFile open_trace_file(const fs::path& path, const ReadOptions& options, cons
 
 TraceFile open_traces(const fs::path& path, const ReadOptions& options, const Runtime& runtime) {
   if (options.skip > 0 && !options.raw) throw UsageError("--skip is for bare samples; add --dtype");
-  const Listing listing = list_files(path, options);
+  const Listing listing = options.held.contains(path) ? Listing{{path}} : list_files(path, options);
   TraceFile opened = listing.files.size() == 1 ? open_trace_file(listing.files.front(), options, runtime)
                                                : open_series(path.string(), listing.files, options, runtime);
 

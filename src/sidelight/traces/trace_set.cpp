@@ -225,6 +225,14 @@ Rows TraceSet::read(std::size_t first, std::size_t count, std::span<std::byte> b
   return rows;
 }
 
+std::optional<Rows> TraceSet::in_place(std::size_t first, std::size_t count) const {
+  const std::byte* all = traces_->in_memory();
+  if (all == nullptr || samples() != traces_->shape().width || position(first + count - 1) - position(first) >= count)
+    return std::nullopt;
+  const Rows rows{all + position(first) * trace_bytes(), type(), count, samples()};
+  return rows.visit([](auto numbers) { return all_finite(numbers); }) ? std::optional(rows) : std::nullopt;
+}
+
 void TraceSet::note_over_range(std::vector<std::string>& notes) const {
   if (range_->infinite() > 0)
     notes.push_back(fmt::format("Over range, and clipped to the highest or lowest of the others: {}.",

@@ -4,7 +4,7 @@
 #include <functional>
 #include <map>
 #include <memory>
-
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -83,6 +83,13 @@ class TraceSet {
   Rows read(std::size_t first, std::size_t count, std::span<std::byte> buffer) const;
   // The same, as they are stored.
   Rows read_unchecked(std::size_t first, std::size_t count, std::span<std::byte> buffer) const;
+  // Traces where they lie, if they are in memory, side by side and finite.
+  std::optional<Rows> in_place(std::size_t first, std::size_t count) const;
+  // Those, or else what read() puts in `buffer`.
+  Rows view(std::size_t first, std::size_t count, std::span<std::byte> buffer) const {
+    const std::optional<Rows> rows = in_place(first, count);
+    return rows ? *rows : read(first, count, buffer);
+  }
   // Says how many in the table are infinite, if read() has met any.
   void note_over_range(std::vector<std::string>& notes) const;
 

@@ -24,7 +24,6 @@ TraceStream::TraceStream(TraceSet traces, std::size_t memory, const Runtime& run
   const std::size_t window_rows = std::clamp<std::size_t>(memory / traces_.trace_bytes(), 1, traces_.size());
   block_rows_ = divide_up(window_rows, blocks_in_window);
   window_blocks_ = window_rows == traces_.size() ? divide_up(window_rows, block_rows_) : window_rows / block_rows_;
-  buffer_ = Buffer<std::byte>(window_rows * traces_.trace_bytes());
 }
 
 void TraceStream::hold_all() {
@@ -32,7 +31,7 @@ void TraceStream::hold_all() {
   if (window_blocks_ >= blocks) return;
   window_blocks_ = blocks;
   loaded_blocks_.clear();
-  buffer_ = Buffer<std::byte>(traces_.size() * traces_.trace_bytes());
+  buffer_ = {};
 }
 
 void TraceStream::in_order(const Visitor& visit) { pass(all_blocks(), visit); }
@@ -52,7 +51,7 @@ void TraceStream::pass(std::vector<std::uint32_t> blocks, const Visitor& visit) 
                            blocks.data() + blocks.size() * (i + 1) / windows);
     std::ranges::sort(chosen);
     if (!std::ranges::equal(chosen, loaded_blocks_)) load(chosen);
-    visit({{buffer_.data(), traces_.type(), positions_.size(), traces_.samples()}, positions_});
+    visit({{loaded_, traces_.type(), positions_.size(), traces_.samples()}, positions_, on_device_});
   }
 }
 
@@ -64,16 +63,28 @@ void TraceStream::unpack() {
 void TraceStream::load(std::span<const std::uint32_t> blocks) {
   loaded_blocks_.clear();
   positions_.clear();
-  const std::size_t longest_run = std::max<std::size_t>(longest_read / (block_rows_ * traces_.trace_bytes()), 1);
-  for (std::size_t i = 0, run = 0; i < blocks.size(); i += run) {
-    runtime_.throw_if_cancelled();
-    for (run = 1; run < longest_run && i + run < blocks.size() && blocks[i + run] == blocks[i] + run;) ++run;
-    const std::size_t first = blocks[i] * block_rows_;
-    const std::size_t count = std::min(run * block_rows_, traces_.size() - first);
-    source_.read(first, count, buffer_.span().subspan(positions_.size() * traces_.trace_bytes()));
-    for (std::size_t row = first; row < first + count; ++row) positions_.push_back(row);
+  on_device_.reset();
+  for (const std::size_t block : blocks) {
+    for (std::size_t row = block * block_rows_; row < std::min((block + 1) * block_rows_, traces_.size()); ++row)
+      positions_.push_back(row);
   }
+  const bool unbroken = blocks.back() - blocks.front() < blocks.size();
+  const std::optional<Rows> held = unbroken ? source_.in_place(positions_.front(), positions_.size()) : std::nullopt;
+  loaded_ = held ? held->data : fill_buffer();
   loaded_blocks_.assign(blocks.begin(), blocks.end());
+}
+
+const std::byte* TraceStream::fill_buffer() {
+  if (buffer_.size() == 0)
+    buffer_ = Buffer<std::byte>(std::min(window_blocks_ * block_rows_, traces_.size()) * traces_.trace_bytes());
+  const std::size_t longest_run = std::max<std::size_t>(longest_read / traces_.trace_bytes(), 1);
+  for (std::size_t i = 0, run = 0; i < positions_.size(); i += run) {
+    runtime_.throw_if_cancelled();
+    for (run = 1; run < longest_run && i + run < positions_.size() && positions_[i + run] == positions_[i] + run;)
+      ++run;
+    source_.read(positions_[i], run, buffer_.span().subspan(i * traces_.trace_bytes()));
+  }
+  return buffer_.data();
 }
 
 std::vector<std::uint32_t> TraceStream::all_blocks() const {

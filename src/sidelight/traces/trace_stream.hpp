@@ -16,6 +16,8 @@ struct Window {
   Rows rows;
   // The position in the set of each row.
   std::span<const std::uint32_t> positions;
+  // Where engines keep the rows on their device. It is emptied when the rows change.
+  std::shared_ptr<void>& on_device;
 };
 
 // Passes over a trace set within a memory budget. A set that fits is read once and kept; a larger one is read again on
@@ -40,6 +42,7 @@ class TraceStream {
   void pass(std::vector<std::uint32_t> blocks, const Visitor& visit);
   void unpack();
   void load(std::span<const std::uint32_t> blocks);
+  const std::byte* fill_buffer();
   std::vector<std::uint32_t> all_blocks() const;
 
   TraceSet traces_;
@@ -50,6 +53,9 @@ class TraceStream {
   std::size_t block_rows_;
   std::size_t window_blocks_;
   Buffer<std::byte> buffer_;
+  // In the buffer, or where the set has them.
+  const std::byte* loaded_ = nullptr;
+  std::shared_ptr<void> on_device_;
   std::vector<std::uint32_t> loaded_blocks_;
   std::vector<std::uint32_t> positions_;
 };

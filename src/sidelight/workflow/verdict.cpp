@@ -149,33 +149,35 @@ double weakest_leak(const Evaluation& evaluation) {
                    for_profiling * for_profiling / evaluation.model.provenance.profiling_traces());
 }
 
-Outcome decide(Evaluation& evaluation, const ControlRunner& run_control) {
+Conclusion decide(Evaluation& evaluation, const ControlRunner& run_control) {
   const AttackSet& set = evaluation.attack_set;
-  if (set.used_in_profiling) return Outcome::used_in_profiling;
-  if (!set.key_known) return evaluation.guess.confirmed.value_or(false) ? Outcome::key_recovered : Outcome::key_unknown;
-  if (std::ranges::none_of(evaluation.bytes, &ByteResult::exercised)) return Outcome::constant_text;
+  if (set.used_in_profiling) return Conclusion::used_in_profiling;
+  if (!set.key_known)
+    return evaluation.guess.confirmed.value_or(false) ? Conclusion::key_recovered : Conclusion::key_unknown;
+  if (std::ranges::none_of(evaluation.bytes, &ByteResult::exercised)) return Conclusion::constant_text;
   const bool leaks = finds_leakage(evaluation, run_control);
-  if (set.key_contradicted && evaluation.guess.confirmed.value_or(false)) return Outcome::key_recovered;
-  if (leaks) return Outcome::leakage;
+  if (set.key_contradicted && evaluation.guess.confirmed.value_or(false)) return Conclusion::key_recovered;
+  if (leaks) return Conclusion::leakage;
   if (has_identity_labels(evaluation.model) && std::ranges::any_of(evaluation.bytes, &ByteResult::shares_key)) {
-    return Outcome::identity_with_one_key;
+    return Conclusion::identity_with_one_key;
   }
-  if (another_key_stands_out(evaluation)) return Outcome::another_key;
-  return set.key_contradicted ? Outcome::wrong_key : Outcome::nothing;
+  if (another_key_stands_out(evaluation)) return Conclusion::another_key;
+  return set.key_contradicted ? Conclusion::wrong_key : Conclusion::nothing;
 }
 
 }  // namespace
 
 void reach_verdict(Evaluation& evaluation, const ControlRunner& run_control) {
-  const Outcome outcome = decide(evaluation, run_control);
-  if (outcome == Outcome::leakage || outcome == Outcome::key_recovered) evaluation.verdict = Verdict::leakage_found;
-  if (outcome == Outcome::nothing) {
+  const Conclusion conclusion = decide(evaluation, run_control);
+  if (conclusion == Conclusion::leakage || conclusion == Conclusion::key_recovered)
+    evaluation.verdict = Verdict::leakage_found;
+  if (conclusion == Conclusion::nothing) {
     evaluation.verdict = Verdict::no_leakage_found;
     // The formula is for weak leaks.
     if (const double correlation = weakest_leak(evaluation); correlation < 0.6) evaluation.weakest_leak = correlation;
   }
-  evaluation.sentence = verdict_sentence(evaluation, outcome);
-  evaluation.notes = verdict_notes(evaluation, outcome, static_cast<bool>(run_control));
+  evaluation.sentence = verdict_sentence(evaluation, conclusion);
+  evaluation.notes = verdict_notes(evaluation, conclusion, static_cast<bool>(run_control));
 }
 
 }  // namespace sidelight

@@ -95,9 +95,9 @@ std::string what_would_show(const Evaluation& evaluation) {
       correlation, evaluation.model.leakage().name(), correlation * correlation / (1 - correlation * correlation));
 }
 
-void add_notes_on_search(const Evaluation& evaluation, Outcome outcome, std::vector<std::string>& notes) {
+void add_notes_on_search(const Evaluation& evaluation, Conclusion conclusion, std::vector<std::string>& notes) {
   const Model& model = evaluation.model;
-  if (!model.provenance.leakages.empty() && outcome != Outcome::nothing && model.leakage() != Leakage::sbox_hw) {
+  if (!model.provenance.leakages.empty() && conclusion != Conclusion::nothing && model.leakage() != Leakage::sbox_hw) {
     notes.push_back(fmt::format("The profiling traces fit the {} model best.", model.leakage().name()));
   }
   if (model.provenance.found_windows) {
@@ -180,7 +180,7 @@ void add_notes_on_control(const Evaluation& evaluation, bool control_available, 
   }
 }
 
-void add_notes_on_key(const Evaluation& evaluation, Outcome outcome, std::vector<std::string>& notes) {
+void add_notes_on_key(const Evaluation& evaluation, Conclusion conclusion, std::vector<std::string>& notes) {
   const AttackSet& set = evaluation.attack_set;
   if (set.key_varies) {
     notes.emplace_back(
@@ -189,7 +189,7 @@ void add_notes_on_key(const Evaluation& evaluation, Outcome outcome, std::vector
   if (set.key_replaced) {
     notes.emplace_back("The key that was given differs from the one in the file, and was used in its place.");
   }
-  if (set.key_contradicted && outcome != Outcome::wrong_key) {
+  if (set.key_contradicted && conclusion != Conclusion::wrong_key) {
     notes.emplace_back("The stated key, to which the ranks refer, does not turn the plaintexts into the ciphertexts.");
   }
   if (evaluation.model.provenance.key_bytes > aes::block_bytes) {
@@ -224,46 +224,46 @@ void add_notes_on_traces(const Evaluation& evaluation, std::vector<std::string>&
 
 }  // namespace
 
-std::string verdict_sentence(const Evaluation& evaluation, Outcome outcome) {
+std::string verdict_sentence(const Evaluation& evaluation, Conclusion conclusion) {
   const std::string traces =
       counted(evaluation.attack_set.traces, evaluation.attack_set.simulation.empty() ? "trace" : "simulated trace");
   const std::string where = evaluation.attack_set.simulation.empty() ? "" : " on simulated traces";
   const std::string inconclusive = "Inconclusive" + where + ": ";
-  switch (outcome) {
-    case Outcome::leakage: return "Leakage found" + where + ": " + what_is_revealed(evaluation) + ".";
-    case Outcome::key_recovered:
+  switch (conclusion) {
+    case Conclusion::leakage: return "Leakage found" + where + ": " + what_is_revealed(evaluation) + ".";
+    case Conclusion::key_recovered:
       return "Leakage found: " + traces + " gave a key that turns their plaintexts into their ciphertexts.";
-    case Outcome::nothing: return "No leakage found with " + traces + " by these methods.";
-    case Outcome::key_unknown:
+    case Conclusion::nothing: return "No leakage found with " + traces + " by these methods.";
+    case Conclusion::key_unknown:
       return inconclusive +
              (evaluation.guess.confirmed
                   ? "the best guess does not turn the plaintexts into the ciphertexts, so some byte of it is wrong."
                   : "the key is unknown, and there is no way to check the best guess.");
-    case Outcome::used_in_profiling:
+    case Conclusion::used_in_profiling:
       return inconclusive +
              "attack traces were also used in profiling, so nothing can be measured on them; hold some back with "
              "--attack-traces.";
-    case Outcome::identity_with_one_key:
+    case Conclusion::identity_with_one_key:
       return inconclusive +
              "with identity labels and one key for profiling and attack, a leak of the key cannot be told from a leak "
              "of the "
              "text; profile with varying keys, or use a Hamming model.";
-    case Outcome::constant_text:
+    case Conclusion::constant_text:
       return inconclusive + "the attacked bytes of the text never change; capture with random plaintexts.";
-    case Outcome::another_key:
+    case Conclusion::another_key:
       return inconclusive + "the stated key does not stand out, but another one does; check the key.";
-    case Outcome::wrong_key: break;
+    case Conclusion::wrong_key: break;
   }
   return inconclusive + "no leakage found with " + traces +
          ", but the key does not turn the plaintexts into the ciphertexts, so the labels may be wrong; check the key.";
 }
 
-std::vector<std::string> verdict_notes(const Evaluation& evaluation, Outcome outcome, bool control_available) {
+std::vector<std::string> verdict_notes(const Evaluation& evaluation, Conclusion conclusion, bool control_available) {
   std::vector<std::string> notes;
-  if (outcome == Outcome::nothing) add_caveats(evaluation, notes);
+  if (conclusion == Conclusion::nothing) add_caveats(evaluation, notes);
   add_notes_on_control(evaluation, control_available, notes);
-  add_notes_on_search(evaluation, outcome, notes);
-  add_notes_on_key(evaluation, outcome, notes);
+  add_notes_on_search(evaluation, conclusion, notes);
+  add_notes_on_key(evaluation, conclusion, notes);
   add_notes_on_traces(evaluation, notes);
   return notes;
 }

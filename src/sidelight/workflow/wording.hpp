@@ -9,7 +9,7 @@
 namespace sidelight {
 
 // The ground for a verdict.
-enum class Outcome {
+enum class Conclusion {
   leakage,
   key_recovered,
   nothing,
@@ -21,9 +21,9 @@ enum class Outcome {
   wrong_key
 };
 
-std::string verdict_sentence(const Evaluation& evaluation, Outcome outcome);
+std::string verdict_sentence(const Evaluation& evaluation, Conclusion conclusion);
 
 // What a reader must also know in order to trust it.
-std::vector<std::string> verdict_notes(const Evaluation& evaluation, Outcome outcome, bool control_available);
+std::vector<std::string> verdict_notes(const Evaluation& evaluation, Conclusion conclusion, bool control_available);
 
 }  // namespace sidelight

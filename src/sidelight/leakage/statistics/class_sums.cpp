@@ -89,7 +89,7 @@ void ClassSums::add(const TraceSet& traces, const Labeller& label, int threads) 
     const std::size_t bytes = std::min(piece, share.size()) * traces.trace_bytes();
     const auto stored = std::make_unique_for_overwrite<std::byte[]>(bytes);  // NOLINT(modernize-avoid-c-arrays)
     for (std::size_t row = share.first; row < share.last; row += piece) {
-      statistics::fill_tiles(traces.read(row, std::min(piece, share.last - row), {stored.get(), bytes}), origin_.data(),
+      statistics::fill_tiles(traces.view(row, std::min(piece, share.last - row), {stored.get(), bytes}), origin_.data(),
                              &tiles_[row * cell], tile_words);
     }
   });

@@ -10,7 +10,7 @@
 namespace sidelight {
 namespace {
 
-constexpr std::size_t cell = ClassSums::cell;
+constexpr std::size_t lanes = ClassSums::cell;
 using Scales = std::array<float, key_candidates>;
 
 // A candidate that predicts the same for every trace correlates with nothing.
@@ -24,13 +24,13 @@ Scales scales_of(const PredictionSums& predictions, double traces) {
 }
 
 void note_leaders(const float* values, std::size_t first, std::size_t count, Correlations& into) {
-  std::array<float, cell> best{};
-  std::array<float, cell> next{};
-  std::array<int, cell> leader{};
+  std::array<float, lanes> best{};
+  std::array<float, lanes> next{};
+  std::array<int, lanes> leader{};
   for (int key = 0; key < 256; ++key) {
 #pragma omp simd
-    for (std::size_t lane = 0; lane < cell; ++lane) {
-      const float own = std::abs(values[key * cell + lane]);
+    for (std::size_t lane = 0; lane < lanes; ++lane) {
+      const float own = std::abs(values[key * lanes + lane]);
       const float before = best[lane];
       const float lesser = own < before ? own : before;
       next[lane] = next[lane] < lesser ? lesser : next[lane];
@@ -40,7 +40,7 @@ void note_leaders(const float* values, std::size_t first, std::size_t count, Cor
   }
   for (std::size_t lane = 0; lane < count; ++lane) {
     into.leader[first + lane] = leader[lane];
-    into.leading[first + lane] = values[leader[lane] * cell + lane];
+    into.leading[first + lane] = values[leader[lane] * lanes + lane];
     into.following[first + lane] = next[lane];
   }
 }
@@ -50,19 +50,19 @@ void solve(const Covariances& covariances, const Band& band, std::span<const Sca
   const std::size_t samples = band.traces.samples();
   const bool last = point + 1 == results.front().peaks.size();
   std::mutex turn;
-  parallel_shares(threads, divide_up(samples, cell), [&](Share cells) {
-    std::vector<float> peaks(results.size() * key_candidates * cell);
+  parallel_shares(threads, divide_up(samples, lanes), [&](Share cells) {
+    std::vector<float> peaks(results.size() * key_candidates * lanes);
     for (std::size_t at = cells.first; at < cells.last; ++at) {
       covariances.solve(at, [&](std::size_t formula, float* values) {
-        statistics::scale_and_raise(scales[formula].data(), values, &peaks[formula * key_candidates * cell]);
+        statistics::scale_and_raise(scales[formula].data(), values, &peaks[formula * key_candidates * lanes]);
         if (last)
-          note_leaders(values, band.first_sample + at * cell, std::min(cell, samples - at * cell), results[formula]);
+          note_leaders(values, band.first_sample + at * lanes, std::min(lanes, samples - at * lanes), results[formula]);
       });
     }
-    for (std::size_t row = 0; row < peaks.size() / cell; ++row)
-      peaks[row] = Eigen::Array<float, cell, 1>::Map(&peaks[row * cell]).maxCoeff();
+    for (std::size_t row = 0; row < peaks.size() / lanes; ++row)
+      peaks[row] = Eigen::Array<float, lanes, 1>::Map(&peaks[row * lanes]).maxCoeff();
     const std::scoped_lock lock(turn);
-    for (std::size_t row = 0; row < peaks.size() / cell; ++row) {
+    for (std::size_t row = 0; row < peaks.size() / lanes; ++row) {
       double& peak = results[row / key_candidates].peaks[point][row % key_candidates];
       peak = std::max<double>(peak, peaks[row]);
     }

@@ -42,7 +42,7 @@ std::vector<float> kurtosis_of(const TraceSet& traces) {
   std::vector<std::byte> stored(piece.size() * traces.trace_bytes());
   PowerSums sums(traces.read(0, std::min<std::size_t>(count, 16), stored), 4);
   for (std::size_t first = 0; first < count; first += piece.size()) {
-    const Rows rows = traces.read(first, std::min(piece.size(), count - first), stored);
+    const Rows rows = traces.view(first, std::min(piece.size(), count - first), stored);
     sums.add(rows, std::span(piece).first(rows.count));
   }
   std::vector<float> kurtosis(traces.samples());

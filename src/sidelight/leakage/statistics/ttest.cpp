@@ -105,7 +105,7 @@ void add_share(const TraceSet& traces, const std::vector<bool>& second, Share sh
   std::vector<std::byte> stored(std::min(piece, share.size()) * traces.trace_bytes());
   std::array<std::vector<std::uint32_t>, 2> chosen;
   for (std::size_t first = share.first; first < share.last; first += piece) {
-    const Rows rows = traces.read(first, std::min(piece, share.last - first), stored);
+    const Rows rows = traces.view(first, std::min(piece, share.last - first), stored);
     for (std::uint32_t row = 0; row < rows.count; ++row) chosen[second[first + row] ? 1 : 0].push_back(row);
     for (std::size_t group = 0; group < 2; ++group) {
       groups[group].add(rows, chosen[group]);

@@ -42,22 +42,18 @@ class ThreadSettings {
   int threads_before_ = omp_get_max_threads();
 };
 
-bool starts_by_halving(const Plan& plan) {
-  return plan.layers.front().kind == LayerKind::average_pool && plan.layers.front().window == 2 &&
-         plan.layers.front().input.channels == 1;
-}
-
 // Folds each layer that can into the one before, which saves passes over memory.
 std::vector<PlannedLayer> fuse(const Plan& plan) {
   std::vector<PlannedLayer> fused;
-  for (const PlannedLayer& layer : std::span(plan.layers).subspan(starts_by_halving(plan) ? 1 : 0)) {
+  for (const PlannedLayer& layer : std::span(plan.layers).subspan(plan.starts_by_halving() ? 1 : 0)) {
     PlannedLayer* last = fused.empty() ? nullptr : &fused.back();
     const bool after_product = last != nullptr &&
                                (last->kind == LayerKind::dense || last->kind == LayerKind::convolution ||
                                 last->kind == LayerKind::convolution_2d) &&
                                last->activation == Activation::none;
     const bool after_norm = last != nullptr && last->kind == LayerKind::batch_norm && last->window == 1;
-    if (after_product && layer.kind == LayerKind::activation && works_in_place(layer.activation)) {
+    if (after_product && layer.kind == LayerKind::activation && works_in_place(layer.activation) &&
+        layer.activation != Activation::leaky_relu) {
       last->activation = layer.activation;
     } else if (after_norm && layer.kind == LayerKind::average_pool) {
       last->window = layer.window;
@@ -78,6 +74,7 @@ std::unique_ptr<Stage> make_stage(const Setup& setup) {
     case LayerKind::layer_norm: return make_layer_norm(setup);
     case LayerKind::max_pool_2d: return make_max_pool_2d(setup);
     case LayerKind::batch_norm: return make_batch_norm(setup);
+    case LayerKind::crop: return make_crop(setup);
     case LayerKind::dropout: return make_dropout(setup);
     case LayerKind::activation: return make_activation(setup);
     case LayerKind::average_pool:
@@ -92,7 +89,7 @@ Engine::Engine(const Plan& plan, std::span<const float> parameters, const Engine
     : options_(options),
       objective_(options.loss, plan.classes(), options.class_weights, options.seed),
       parameters_(plan.parameters()),
-      halve_input_(starts_by_halving(plan)) {
+      halve_input_(plan.starts_by_halving()) {
   std::ranges::copy(parameters, parameters_.data());
   const std::vector<PlannedLayer> layers = fuse(plan);
   const auto link = [&](std::unique_ptr<Stage> stage, Shape shape) {
@@ -170,6 +167,13 @@ double Engine::gradient(const Inputs& inputs, const Examples& batch, std::span<f
     std::ranges::copy(gradient, &out[parameters - parameters_.data()]);
   };
   return learn(inputs, batch, keep) / batch.rows.size();
+}
+
+void Engine::add_to_average(float share) {
+  if (average_.size() == 0) average_ = Buffer<float>(parameters_.size());
+  parallel_shares(average_.size() > 100'000 ? options_.threads : 1, average_.size(), [&](Share part) {
+    for (std::size_t i = part.first; i < part.last; ++i) average_[i] += share * (parameters_[i] - average_[i]);
+  });
 }
 
 std::span<const float> Engine::logits(const Inputs& inputs) {

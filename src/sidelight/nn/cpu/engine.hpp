@@ -8,8 +8,7 @@
 #include "sidelight/core/buffer.hpp"
 #include "sidelight/nn/cpu/objective.hpp"
 #include "sidelight/nn/cpu/stage.hpp"
-#include "sidelight/nn/inputs.hpp"
-#include "sidelight/nn/optimiser.hpp"
+#include "sidelight/nn/engine.hpp"
 
 namespace sidelight::nn {
 
@@ -26,36 +25,21 @@ struct Sensitivity {
 
 namespace cpu {
 
-struct EngineOptions {
-  std::size_t batch_size = 50;
-  int threads = 1;
-  std::uint64_t seed = 0;
-  Optimiser optimiser{};
-  Loss loss = Loss::cross_entropy;
-  // Empty for none.
-  std::vector<float> class_weights{};
-  // In training, each example moves by up to so many positions either way.
-  std::size_t most_shift = 0;
-};
-
-// Runs one network, with every buffer planned once. One thread at a time may call it.
-class Engine {
+// With every buffer planned once.
+class Engine final : public nn::Engine {
  public:
   Engine(const Plan& plan, std::span<const float> parameters, const EngineOptions& options);
 
   // The memory that an engine for training will take.
   static std::size_t bytes_needed(const Plan& plan, std::size_t batch_size);
 
-  std::span<float> parameters() { return parameters_.span(); }
-
-  // Takes a step at each rate, on one batch of the examples after another. Returns their summed loss.
-  double train(const Inputs& inputs, const Examples& examples, std::span<const double> rates);
-
-  // Writes the log-probabilities of every row, as [row][class].
-  void predict(const Inputs& inputs, std::span<float> out);
-
-  // The mean loss of one batch as in training, and its gradient. No step is taken.
-  double gradient(const Inputs& inputs, const Examples& batch, std::span<float> out);
+  std::span<float> writable_parameters() { return parameters_.span(); }
+  std::span<const float> parameters() override { return parameters_.span(); }
+  double train(const Inputs& inputs, const Examples& examples, std::span<const double> rates) override;
+  void predict(const Inputs& inputs, std::span<float> out) override;
+  double gradient(const Inputs& inputs, const Examples& batch, std::span<float> out) override;
+  void add_to_average(float share) override;
+  void swap_average() override { std::ranges::swap_ranges(average_.span(), parameters_.span()); }
 
   // The logits of up to one batch, as in prediction. They hold until the next call that takes inputs.
   std::span<const float> logits(const Inputs& inputs);
@@ -83,6 +67,7 @@ class Engine {
   EngineOptions options_;
   Objective objective_;
   Buffer<float> parameters_;
+  Buffer<float> average_;
   Buffer<float> means_;
   Buffer<float> squares_;
   std::uint64_t steps_ = 0;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sidelight/nn/cpu/kernels/softmax.hpp"
+#include "sidelight/nn/label_shuffles.hpp"
 #include "sidelight/nn/loss.hpp"
 
 namespace sidelight::nn::cpu {
@@ -20,22 +21,14 @@ class Objective {
   double operator()(const float* logits, std::span<const std::uint8_t> labels, float* gradient);
 
  private:
-  // The share of the shuffles that give one row's label to another row.
-  struct Move {
-    std::uint16_t from;
-    std::uint16_t to;
-    float share;
-  };
-
   ShuffledLabels shuffled(std::span<const std::uint8_t> labels);
-  const std::vector<Move>& shuffles_of(std::size_t rows);
 
   Loss loss_;
   std::size_t classes_;
   std::vector<float> class_weights_;
   std::uint64_t seed_;
   std::vector<float> shares_;
-  std::map<std::size_t, std::vector<Move>> shuffles_;
+  std::map<std::size_t, std::vector<LabelMove>> shuffles_;
 };
 
 }  // namespace sidelight::nn::cpu

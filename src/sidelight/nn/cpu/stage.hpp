@@ -74,6 +74,7 @@ std::unique_ptr<Stage> make_pool(const Setup& setup);
 std::unique_ptr<Stage> make_max_pool_2d(const Setup& setup);
 std::unique_ptr<Stage> make_layer_norm(const Setup& setup);
 std::unique_ptr<Stage> make_bidirectional_gru(const Setup& setup);
+std::unique_ptr<Stage> make_crop(const Setup& setup);
 std::unique_ptr<Stage> make_dropout(const Setup& setup);
 
 }  // namespace sidelight::nn::cpu

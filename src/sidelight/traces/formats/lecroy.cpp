@@ -20,7 +20,7 @@ enum Place : std::size_t {
   // The lengths of this block and of five more that come before the samples.
   block_lengths = 36,
   array_length = 60,
-  sample_count = 116,
+  wave_array_count = 116,
   segment_count = 144,
   gain = 156,
   offset = 160,
@@ -57,7 +57,7 @@ TraceFile open_lecroy(const std::shared_ptr<const InputFile>& file) {
   std::size_t first_sample = start;
   for (std::size_t place = block_lengths; place < array_length; place += 4) first_sample += number(place);
   const std::size_t segments = std::max<std::size_t>(number(segment_count), 1);
-  const TableShape shape{segments, number(sample_count) / segments,
+  const TableShape shape{segments, number(wave_array_count) / segments,
                          number(sample_size, 2) == 0 ? NumberType::int8 : NumberType::int16};
   const double volts_per_count = std::bit_cast<float>(number(gain));
   const double volts_off = std::bit_cast<float>(number(offset));

@@ -16,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view digits = "0123456789";
+constexpr std::string_view numerals = "0123456789";
 constexpr std::array<std::string_view, 15> extensions{".trc", ".mat", ".npy", ".npz", ".trs", ".ets", ".h5", ".hdf5",
                                                       ".csv", ".tsv", ".txt", ".dat", ".bin", ".raw", ".zip"};
 
@@ -31,8 +31,8 @@ struct Name {
   explicit Name(fs::path own) : path(std::move(own)) {
     const std::string text = lower_case((path.parent_path() / path.stem()).string());
     for (std::size_t at = 0, end = 0; at < text.size(); at = end) {
-      const bool number = digits.find(text[at]) != std::string_view::npos;
-      end = std::min(number ? text.find_first_not_of(digits, at) : text.find_first_of(digits, at), text.size());
+      const bool number = numerals.find(text[at]) != std::string_view::npos;
+      end = std::min(number ? text.find_first_not_of(numerals, at) : text.find_first_of(numerals, at), text.size());
       if (number) at = std::min(text.find_first_not_of('0', at), end - 1);
       const std::string part = text.substr(at, end - at);
       shape += number ? "#" : part;
@@ -95,7 +95,7 @@ std::vector<Name> series_among(std::vector<Name> names, const fs::path& folder, 
   const auto [kind, count] = *std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; });
   const auto others = std::ranges::stable_partition(names, [&](const Name& name) { return kind_of(name) == kind; });
   for (const Name& other : others) {
-    const bool numbered = other.path.stem().string().find_first_of(digits) != std::string::npos;
+    const bool numbered = other.path.stem().string().find_first_of(numerals) != std::string::npos;
     const bool alike = kind_of(other).first == kind.first && (numbered || kind.second.starts_with(other.shape));
     if (count == 1 || alike || counts[kind_of(other)] == count) fail_mixed(folder, names.front(), other);
   }
@@ -160,7 +160,7 @@ std::vector<Name> traces_in(fs::path folder, const ReadOptions& options, Listing
   const auto continues = [&](const fs::path& other) {
     return other.extension() == paths.front().extension() &&
            other.stem().string().starts_with(paths.front().stem().string()) &&
-           other.stem().string().find_first_of(digits) != std::string::npos;
+           other.stem().string().find_first_of(numerals) != std::string::npos;
   };
   if (paths.empty() || std::ranges::any_of(contents.others, continues))
     paths.insert(paths.end(), contents.others.begin(), contents.others.end());

@@ -67,8 +67,8 @@ TraceSet group_for(const TraceFile& file, const LabelledInput& input, Purpose pu
 }
 
 Categories labels_of(const TraceSet& traces, const LabelledInput& input) {
-  std::optional<Categories> labels =
-      input.labels.empty() ? read_categories(traces, label_names) : read_category_file(input.labels, traces);
+  std::optional<Categories> labels = input.labels.empty() ? read_categories(traces, label_names)
+                                                          : read_category_file(input.labels, traces, input.reading);
   if (!labels && !input.label_by_default.empty())
     return {{input.label_by_default}, std::vector<std::uint32_t>(traces.size())};
   if (!labels)

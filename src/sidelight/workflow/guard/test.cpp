@@ -16,7 +16,7 @@ using namespace guard;
 
 // More than this would be a list of traces, not of methods.
 constexpr std::size_t most_methods = 256;
-constexpr std::size_t most_classes = 512;
+constexpr std::size_t most_tested_classes = 512;
 
 // Scores less the threshold, gathered for each row of the table. The keys sort as it is shown.
 class Tally {
@@ -120,10 +120,10 @@ std::vector<std::size_t> match_classes(const LabelledTraces& data, std::span<con
     own = std::ranges::find(names, category_key(data.labels.name_of(trace)), category_key) - names.begin();
     if (own == names.size()) names.push_back(data.labels.name_of(trace));
     any_known |= own < known;
-    if (names.size() > most_classes) break;
+    if (names.size() > most_tested_classes) break;
   }
   // A file of one new attack is a fair test of the alarm.
-  if ((any_known || names.size() == known + 1) && names.size() <= most_classes) return classes;
+  if ((any_known || names.size() == known + 1) && names.size() <= most_tested_classes) return classes;
   throw Error(data.traces.file(),
               fmt::format("has labels such as '{:.40}', and the detector's classes are {:.200}; label both sets alike",
                           names[known], fmt::format("{}", fmt::join(std::span(names).first(known), ", "))));

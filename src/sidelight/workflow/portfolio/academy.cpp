@@ -207,7 +207,7 @@ void Academy::train_on_own_features(const Syllabus& syllabus, std::span<const Or
     hopeful.push_back(orders[i]);
     their_weights.push_back(std::move(weights[i]));
   }
-  const Runtime alone{.memory = runtime_.memory / runtime_.threads, .stop_requested = runtime_.stop_requested};
+  const Runtime alone = runtime_.alone();
   const Runtime& own = hopeful.size() > 1 ? alone : runtime_;
   std::vector<Features> features = frame_.samples().project(their_weights, own);
   std::atomic<std::size_t> done = 0;

@@ -14,7 +14,7 @@ namespace {
 // Cross-validated significance varies by chance with a deviation of about 1.4.
 constexpr double stands_out = 4.5;
 // Masking leaves a few tenths of a bit at most, so beside a first-order leak this strong it is not looked for.
-constexpr double strong_bits = 0.2;
+constexpr double plain_leak_bits = 0.2;
 // Beside a leak this weak, the usual model gets the whole portfolio too.
 constexpr double weak_bits = 0.05;
 
@@ -73,7 +73,7 @@ class Scout {
 
   bool found_strong_leak() const {
     return std::ranges::any_of(leads_, [](const Lead& lead) {
-      return lead.significance() > stands_out && lead.bytes[lead.strongest()].bits > strong_bits;
+      return lead.significance() > stands_out && lead.bytes[lead.strongest()].bits > plain_leak_bits;
     });
   }
 

@@ -16,7 +16,6 @@ namespace {
 
 using namespace sidelight::HWY_NAMESPACE;
 
-constexpr float leak = 0.01F;
 // Klambauer et al. (2017): the values for which zero mean and unit variance pass through a layer unchanged.
 constexpr float selu_scale = 1.0507009873554805F;
 constexpr float selu_alpha = 1.6732632423543772F;
@@ -54,9 +53,9 @@ void activate_all(Activation activation, const float* in, std::size_t count, flo
     for_each_part(count, [=](auto part) HWY_ATTR { part.store(function(part.load(in)), out); });
   };
   switch (activation) {
-    case Activation::none: return;
+    case Activation::none:
+    case Activation::leaky_relu: return;
     case Activation::relu: return map([](Vector x) HWY_ATTR { return hn::ZeroIfNegative(x); });
-    case Activation::leaky_relu: return map([](Vector x) HWY_ATTR { return if_positive(x, x, hn::Mul(x, all(leak))); });
     case Activation::elu: return map([](Vector x) HWY_ATTR { return exponential_linear(x, 1, 1); });
     case Activation::selu: return map([](Vector x) HWY_ATTR { return exponential_linear(x, selu_scale, selu_alpha); });
     case Activation::gelu: return map([](Vector x) HWY_ATTR { return hn::Mul(x, normal_distribution(x)); });
@@ -74,9 +73,9 @@ void apply_slopes(Activation activation, const float* values, const float* out_g
     });
   };
   switch (activation) {
-    case Activation::none: return;
+    case Activation::none:
+    case Activation::leaky_relu: return;
     case Activation::relu: return times([](Vector y) HWY_ATTR { return if_positive(y, all(1), all(0)); });
-    case Activation::leaky_relu: return times([](Vector y) HWY_ATTR { return if_positive(y, all(1), all(leak)); });
     case Activation::elu: return times([](Vector y) HWY_ATTR { return if_positive(y, all(1), hn::Add(y, all(1))); });
     case Activation::selu:
       return times([](Vector y)

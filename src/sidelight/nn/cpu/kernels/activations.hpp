@@ -11,7 +11,7 @@ constexpr bool works_in_place(Activation activation) {
   return activation != Activation::gelu && activation != Activation::silu;
 }
 
-// `out` may be `in`.
+// `out` may be `in`. A leaky ReLU has a slope of its own, and is a stage apart.
 void activate(Activation activation, const float* in, std::size_t count, float* out);
 
 // in_gradient = out_gradient × slope. `values` are the outputs if the activation works in place, and else the inputs.

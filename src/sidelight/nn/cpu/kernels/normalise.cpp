@@ -14,9 +14,6 @@ namespace {
 
 using namespace sidelight::HWY_NAMESPACE;
 
-// PyTorch's, with which the detector was published.
-constexpr float epsilon = 1e-5F;
-
 struct Scaling {
   Vector mean;
   Vector factor;
@@ -26,7 +23,7 @@ struct Scaling {
 
 HWY_INLINE Vector mean_of_lanes(Vector sums, std::size_t count) { return all(hn::ReduceSum(floats, sums) / count); }
 
-HWY_INLINE Scaling scaling_of(const float* row, std::size_t channels) {
+HWY_INLINE Scaling scaling_of(const float* row, std::size_t channels, float epsilon) {
   Vector sum = all(0);
   for_each_part(channels, [&](auto part) SIDELIGHT_INLINE_LAMBDA { sum = hn::Add(sum, part.load(row)); });
   const Vector mean = mean_of_lanes(sum, channels);
@@ -43,7 +40,7 @@ void normalise(const NormalisedRows& rows, float* out) {
   const float* gain = rows.parameters;
   for (std::size_t at = 0; at < rows.rows * channels; at += channels) {
     const float* in = rows.in + at;
-    const Scaling scaled = scaling_of(in, channels);
+    const Scaling scaled = scaling_of(in, channels, rows.epsilon);
     for_each_part(channels, [&](auto part) SIDELIGHT_INLINE_LAMBDA {
       part.store(hn::MulAdd(scaled(part.load(in)), part.load(gain), part.load(gain + channels)), out + at);
     });
@@ -55,7 +52,7 @@ void find_gradient(const NormalisedRows& rows, const float* out_gradient, float*
   const float* gain = rows.parameters;
   for (std::size_t at = 0; at < rows.rows * channels; at += channels) {
     const float* in = rows.in + at;
-    const Scaling scaled = scaling_of(in, channels);
+    const Scaling scaled = scaling_of(in, channels, rows.epsilon);
     Vector total = all(0);
     Vector along = all(0);
     for_each_part(channels, [&](auto part) SIDELIGHT_INLINE_LAMBDA {

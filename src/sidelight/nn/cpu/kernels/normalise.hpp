@@ -10,6 +10,7 @@ struct NormalisedRows {
   std::size_t channels;
   const float* parameters;
   const float* in;
+  float epsilon;
 };
 
 void normalise_rows(const NormalisedRows& rows, float* out);

@@ -9,11 +9,6 @@
 namespace sidelight::nn::cpu {
 namespace {
 
-// Keras's epsilon, with which the presets were published. The momentum is PyTorch's, since Keras's 0.01 would leave the
-// running values far behind on a small set.
-constexpr float epsilon = 1e-3F;
-constexpr float momentum = 0.1F;
-
 // out = gain × (in − mean) / √(variance + ε) + shift for each channel, then an average pool. The map is affine, so the
 // pool comes first and the full-length result is never written.
 class BatchNorm final : public Stage {
@@ -46,11 +41,11 @@ class BatchNorm final : public Stage {
       mean_[c] = origin_[c] + centre_[c];
       const float variance =
           flow.training ? std::max(sums[channels_ + c] / count - centre_[c] * centre_[c], 0.0F) : running_variance_[c];
-      inverse_deviation_[c] = 1 / std::sqrt(variance + epsilon);
+      inverse_deviation_[c] = 1 / std::sqrt(variance + batch_norm_epsilon);
       factor_[c] = gain_[c] * inverse_deviation_[c];
       if (flow.training && count > 1) {
-        running_mean_[c] += momentum * (mean_[c] - running_mean_[c]);
-        running_variance_[c] += momentum * (variance * count / (count - 1) - running_variance_[c]);
+        running_mean_[c] += batch_norm_momentum * (mean_[c] - running_mean_[c]);
+        running_variance_[c] += batch_norm_momentum * (variance * count / (count - 1) - running_variance_[c]);
       }
     }
     parallel_shares(threads_, flow.rows, [&](Share rows) {

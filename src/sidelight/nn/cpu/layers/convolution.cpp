@@ -9,12 +9,14 @@
 namespace sidelight::nn::cpu {
 namespace {
 
-// A convolution whose weights fit the cache, one trace at a time.
+// out[t][filter] = activation(bias[filter] + Σ in[t × stride + tap − before][channel] × weights[tap][channel][filter])
+//
+// For weights that fit the cache, one trace at a time.
 class NarrowConvolution final : public Stage {
  public:
   explicit NarrowConvolution(const Setup& setup)
       : layer_(setup.layer),
-        padding_(layer_),
+        before_(layer_.padded_ends().front()),
         channels_(layer_.input.channels),
         filters_(layer_.width),
         threads_(setup.threads_for_products()),
@@ -28,7 +30,7 @@ class NarrowConvolution final : public Stage {
         padded_inputs_(threads_),
         padded_gradients_(threads_) {
     for (Buffer<float>& padded : padded_inputs_) {
-      padded = Buffer<float>(bank_.reach(layer_.output.length) + padding_.before * channels_);
+      padded = Buffer<float>(bank_.reach(layer_.output.length) + before_ * channels_);
     }
   }
 
@@ -63,7 +65,7 @@ class NarrowConvolution final : public Stage {
   void each_piece(const Flow& flow, Share rows, Task task) const {
     const Buffer<float>& padded = padded_inputs_[rows.index];
     for (std::size_t row = rows.first; row < rows.last; ++row) {
-      std::copy_n(flow.in + row * layer_.input.size(), layer_.input.size(), &padded[padding_.before * channels_]);
+      std::copy_n(flow.in + row * layer_.input.size(), layer_.input.size(), &padded[before_ * channels_]);
       for (std::size_t t = 0; t < layer_.output.length; t += piece_) {
         task(&padded[t * layer_.stride * channels_], std::min(piece_, layer_.output.length - t),
              row * layer_.output.size() + t * filters_);
@@ -91,14 +93,14 @@ class NarrowConvolution final : public Stage {
     for (std::size_t row = rows.first; row < rows.last; ++row) {
       for (std::size_t t = 0; t < layer_.output.length; t += run) {
         std::copy_n(flow.out_gradient + row * layer_.output.size() + t * filters_, run * filters_,
-                    &padded[(layer_.window - 1 - padding_.before + t * layer_.stride) * filters_]);
+                    &padded[(layer_.window - 1 - before_ + t * layer_.stride) * filters_]);
       }
       reversed_bank_.apply(padded.data(), layer_.input.length, flow.in_gradient + row * layer_.input.size());
     }
   }
 
   PlannedLayer layer_;
-  Padding padding_;
+  std::size_t before_;
   std::size_t channels_;
   std::size_t filters_;
   int threads_;

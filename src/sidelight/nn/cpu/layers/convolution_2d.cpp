@@ -20,7 +20,7 @@ class Convolution2d final : public Stage {
         depth_(layer_.fan_in()),
         filters_(layer_.width),
         run_(layer_.window * layer_.input.channels),
-        padded_row_((layer_.input.breadth + 2 * layer_.padding) * layer_.input.channels),
+        padded_row_((layer_.input.breadth + 2 * layer_.padding.value_or(0)) * layer_.input.channels),
         band_(std::max<std::size_t>(band_floats / (depth_ * layer_.output.breadth), 1)),
         threads_(setup.threads_for_products()),
         weights_(setup.parameters),
@@ -28,7 +28,7 @@ class Convolution2d final : public Stage {
         sums_(threads_, layer_.parameters),
         scratch_(threads_) {
     for (Scratch& own : scratch_) {
-      own.padded = Buffer<float>((layer_.input.length + 2 * layer_.padding) * padded_row_ + short_run);
+      own.padded = Buffer<float>((layer_.input.length + 2 * layer_.padding.value_or(0)) * padded_row_ + short_run);
       own.patches = Buffer<float>(band_ * layer_.output.breadth * depth_ + short_run);
     }
   }
@@ -106,14 +106,15 @@ class Convolution2d final : public Stage {
   void each_image_row(const Scratch& own, Task task) const {
     const std::size_t floats = layer_.input.breadth * layer_.input.channels;
     for (std::size_t y = 0; y < layer_.input.length; ++y) {
-      task(&own.padded[(y + layer_.padding) * padded_row_ + layer_.padding * layer_.input.channels], y * floats,
-           floats);
+      task(&own.padded[(y + layer_.padding.value_or(0)) * padded_row_ +
+                       layer_.padding.value_or(0) * layer_.input.channels],
+           y * floats, floats);
     }
   }
 
   template <typename Task>
   void each_band_of_patches(const float* image, const Scratch& own, Task task) const {
-    if (layer_.padding > 0) std::ranges::fill(own.padded.span(), 0.0F);
+    if (layer_.padding.value_or(0) > 0) std::ranges::fill(own.padded.span(), 0.0F);
     each_image_row(own,
                    [&](float* padded, std::size_t at, std::size_t count) { std::copy_n(image + at, count, padded); });
     each_band([&](std::size_t first, std::size_t count) {

@@ -10,6 +10,7 @@ class LayerNorm final : public Stage {
  public:
   explicit LayerNorm(const Setup& setup)
       : shape_(setup.layer.input),
+        epsilon_(setup.layer.epsilon),
         threads_(setup.threads_for_values()),
         parameters_(setup.parameters),
         sums_(threads_, setup.layer.parameters) {}
@@ -30,10 +31,11 @@ class LayerNorm final : public Stage {
 
  private:
   NormalisedRows positions(const Flow& flow, Share rows) const {
-    return {rows.size() * shape_.length, shape_.channels, parameters_, flow.in + rows.first * shape_.size()};
+    return {rows.size() * shape_.length, shape_.channels, parameters_, flow.in + rows.first * shape_.size(), epsilon_};
   }
 
   Shape shape_;
+  float epsilon_;
   int threads_;
   float* parameters_;
   PartialSums sums_;

@@ -1,7 +1,6 @@
 #include "sidelight/nn/cpu/layers/tiled_convolution.hpp"
 
 #include <array>
-#include <oneapi/dnnl/dnnl.hpp>
 
 #include "sidelight/core/parallel.hpp"
 #include "sidelight/nn/cpu/kernels/product.hpp"
@@ -62,7 +61,7 @@ void gather(const float* values, std::size_t length, std::size_t width, std::siz
 TiledConvolution::TiledConvolution(const Setup& setup)
     : layer_(setup.layer),
       threads_(setup.threads_for_products()),
-      before_(Padding(layer_).before),
+      before_(layer_.padded_ends().front()),
       tap_tiles_(divide_up(layer_.window, tile)),
       out_tiles_(divide_up(layer_.output.length, tile)),
       in_tiles_(out_tiles_ + tap_tiles_ - 1),
@@ -103,8 +102,8 @@ void TiledConvolution::forward(std::size_t rows, const float* in, const float* w
   });
   each_product(rows, [&](std::size_t x, std::size_t w, std::size_t y) {
     const bool first_taps = x < points * channels;
-    dnnl::sgemm('N', 'N', out_tiles_ * rows, filters, channels, 1, &in_[x], points * channels, &weights_[w], filters,
-                first_taps ? 0 : 1, &out_[y], points * filters);
+    onednn().multiply('N', 'N', out_tiles_ * rows, filters, channels, &in_[x], points * channels, &weights_[w], filters,
+                      first_taps ? 0 : 1, &out_[y], points * filters);
   });
   parallel_shares(threads_, out_tiles_ * rows, [&](Share share) {
     for (std::size_t i = share.first; i < share.last; ++i) {
@@ -125,8 +124,8 @@ void TiledConvolution::weight_gradient(std::size_t rows, const float* /*in*/, co
     }
   });
   each_product(rows, [&](std::size_t x, std::size_t w, std::size_t y) {
-    dnnl::sgemm('T', 'N', channels, filters, out_tiles_ * rows, 1, &in_[x], points * channels, &out_[y],
-                points * filters, 0, &gradient_[w], filters);
+    onednn().multiply('T', 'N', channels, filters, out_tiles_ * rows, &in_[x], points * channels, &out_[y],
+                      points * filters, 0, &gradient_[w], filters);
   });
   parallel_for(threads_, tap_tiles_, [&](std::size_t i) {
     gather(&gradient_[i * points * channels * filters], layer_.window, channels * filters, i, gradient);
@@ -140,8 +139,8 @@ void TiledConvolution::input_gradient(std::size_t rows, const float* /*out_gradi
   parallel_shares(threads_, in_tiles_ * rows * points * channels,
                   [&](Share part) { std::fill_n(&in_[part.first], part.size(), 0.0F); });
   each_product(rows, [&](std::size_t x, std::size_t w, std::size_t y) {
-    dnnl::sgemm('N', 'T', out_tiles_ * rows, channels, filters, 1, &out_[y], points * filters, &weights_[w], filters, 1,
-                &in_[x], points * channels);
+    onednn().multiply('N', 'T', out_tiles_ * rows, channels, filters, &out_[y], points * filters, &weights_[w], filters,
+                      1, &in_[x], points * channels);
   });
   parallel_shares(threads_, rows, [&](Share share) {
     std::vector<float>& padded = padded_[share.index];

@@ -4,23 +4,23 @@
 
 #include "sidelight/core/buffer.hpp"
 #include "sidelight/nn/cpu/layers/convolution.hpp"
+#include "sidelight/numeric/onednn.hpp"
 
 namespace sidelight::nn::cpu {
 
-// The passes of DnnlConvolution for a stride of 1, in about half the multiplications (Toom and Cook; Winograd's F(4,
-// 4)).
+// The passes for a stride of 1, in about half the multiplications (Toom and Cook; Winograd's F(4, 4)).
 //
 // Four outputs of a filter of four taps are part of a product of polynomials, which seven values fix where sixteen
 // multiplications would be needed. The trace and the filter are both cut into fours and evaluated at seven points. At
 // each point, what remains is a convolution over tiles with a quarter of the taps and of the length.
-class TiledConvolution {
+class TiledConvolution final : public BatchConvolution {
  public:
   explicit TiledConvolution(const Setup& setup);
 
-  void forward(std::size_t rows, const float* in, const float* weights, float* out);
-  // These follow forward(), in this order, and use what it kept. They are its transposes.
-  void weight_gradient(std::size_t rows, const float* in, const float* out_gradient, float* gradient);
-  void input_gradient(std::size_t rows, const float* out_gradient, const float* weights, float* in_gradient);
+  void forward(std::size_t rows, const float* in, const float* weights, float* out) override;
+  // These use what forward() kept, and are its transposes.
+  void weight_gradient(std::size_t rows, const float* in, const float* out_gradient, float* gradient) override;
+  void input_gradient(std::size_t rows, const float* out_gradient, const float* weights, float* in_gradient) override;
 
  private:
   // Calls task(values of the input, of the weights and of the output), as offsets, for each point and tile of taps.

@@ -1,5 +1,4 @@
 #include "sidelight/nn/cpu/kernels/activations.hpp"
-#include "sidelight/nn/cpu/layers/dnnl_convolution.hpp"
 #include "sidelight/nn/cpu/layers/tiled_convolution.hpp"
 #include "sidelight/nn/cpu/partial_sums.hpp"
 
@@ -7,20 +6,19 @@ namespace sidelight::nn::cpu {
 namespace {
 
 // Adds the bias, the activation and the learning to either way of convolving a whole batch.
-template <typename Passes>
 class WideConvolution final : public Stage {
  public:
-  explicit WideConvolution(const Setup& setup)
+  WideConvolution(const Setup& setup, std::unique_ptr<BatchConvolution> passes)
       : layer_(setup.layer),
         threads_(setup.threads_for_products()),
-        passes_(setup),
+        passes_(std::move(passes)),
         gradient_(layer_.fan_in() * layer_.width),
         weights_(setup.parameters),
         bias_(weights_ + gradient_.size()),
         bias_gradient_(threads_, layer_.width) {}
 
   void forward(const Flow& flow) override {
-    passes_.forward(flow.rows, flow.in, weights_, flow.out);
+    passes_->forward(flow.rows, flow.in, weights_, flow.out);
     parallel_shares(threads_, flow.rows * layer_.output.length, [&](Share positions) {
       for (std::size_t i = positions.first; i < positions.last; ++i) {
         float* out = flow.out + i * layer_.width;
@@ -39,8 +37,8 @@ class WideConvolution final : public Stage {
             add_rows(gradient, 1, layer_.width, sums);
           }
         });
-    passes_.weight_gradient(flow.rows, flow.in, flow.out_gradient, gradient_.data());
-    if (flow.in_gradient) passes_.input_gradient(flow.rows, flow.out_gradient, weights_, flow.in_gradient);
+    passes_->weight_gradient(flow.rows, flow.in, flow.out_gradient, gradient_.data());
+    if (flow.in_gradient) passes_->input_gradient(flow.rows, flow.out_gradient, weights_, flow.in_gradient);
     if (!sink) return;
     parallel_shares(threads_, gradient_.size(), [&](Share part) {
       sink(weights_ + part.first, gradient_.span().subspan(part.first, part.size()), Role::other);
@@ -51,7 +49,7 @@ class WideConvolution final : public Stage {
  private:
   PlannedLayer layer_;
   int threads_;
-  Passes passes_;
+  std::unique_ptr<BatchConvolution> passes_;
   Buffer<float> gradient_;
   float* weights_;
   float* bias_;
@@ -63,8 +61,12 @@ class WideConvolution final : public Stage {
 std::unique_ptr<Stage> make_wide_convolution(const Setup& setup) {
   const PlannedLayer& layer = setup.layer;
   // Shorter filters save too little to repay the transforms.
-  if (layer.stride == 1 && layer.window >= 7) return std::make_unique<WideConvolution<TiledConvolution>>(setup);
-  return std::make_unique<WideConvolution<DnnlConvolution>>(setup);
+  if (layer.stride == 1 && layer.window >= 7)
+    return std::make_unique<WideConvolution>(setup, std::make_unique<TiledConvolution>(setup));
+  const auto [before, after] = layer.padded_ends();
+  return std::make_unique<WideConvolution>(
+      setup, onednn().make_convolution({layer.input.length, layer.input.channels, layer.width, layer.window,
+                                        layer.stride, before, after, layer.output.length}));
 }
 
 }  // namespace sidelight::nn::cpu
