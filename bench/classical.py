@@ -1,26 +1,37 @@
 """SNR, CPA and the t-test beside SCALib and scared."""
 
-import json
-import os
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from program import duration, print_row, sidelight
+import program
+import sidelight
+from trial import Trial
 from workload import sbox_weights
 
-PARTS = ["classical"]
-# Takes traces and plaintexts in memory, and gives what Sidelight's JSON has.
-type Peer = Callable[[np.ndarray, np.ndarray], np.ndarray]
-COMMANDS = {
-    "SNR": ("snr", "--target", "plaintext[i]"),
-    "CPA": ("cpa", "--leakage", "sbox-hw"),
-    "t-test, order 1": ("ttest", "--target", "plaintext[0] & 1", "--order", 1),
-    "t-test, orders 1-3": ("ttest", "--target", "plaintext[0] & 1"),
+KEY = "2b" * 16
+# Takes traces and plaintexts in memory, and gives a row for each byte or order.
+type Peer = Callable[[np.ndarray, np.ndarray], Any]
+GROUPS = "plaintext[0] & 1"
+OURS: dict[str, Peer] = {
+    "`snr`": lambda traces, texts: [own.snr for own in sidelight.snr(traces, plaintexts=texts).bytes],
+    "`cpa`": lambda traces, texts: [own.peaks for own in sidelight.cpa(traces, plaintexts=texts).bytes],
+    "`ttest`": lambda traces, texts: [own.t for own in sidelight.ttest(traces, plaintexts=texts, target=GROUPS).orders],
 }
+COMMANDS = {"`snr`": ("snr",), "`cpa`": ("cpa",), "`ttest`": ("ttest", "--target", GROUPS)}
+SETS = [
+    (200_000, 1000, "i2"),
+    (200_000, 1000, "i1"),
+    (200_000, 1000, "f4"),
+    # No kernel was tuned to these.
+    (20_011, 1733, "i2"),
+    (997, 5003, "i2"),
+    (2_000_003, 211, "i2"),
+    (3001, 100_003, "i1"),
+]
 
 
 def scalib_peers() -> dict[str, Peer]:
@@ -37,15 +48,14 @@ def scalib_peers() -> dict[str, Peer]:
         return abs(fitted(Cpa(256, Cpa.Xor), traces, texts).get_correlation(models)).max(2)
 
     return {
-        "SNR": lambda traces, texts: fitted(SNR(256), traces, texts).get_snr(),
-        "CPA": cpa,
-        "t-test, order 1": lambda traces, texts: fitted(Ttest(1), traces, texts[:, 0] & 1).get_ttest(),
-        "t-test, orders 1-3": lambda traces, texts: fitted(Ttest(3), traces, texts[:, 0] & 1).get_ttest(),
+        "`snr`": lambda traces, texts: fitted(SNR(256), traces, texts).get_snr(),
+        "`cpa`": cpa,
+        "`ttest`": lambda traces, texts: fitted(Ttest(3), traces, texts[:, 0] & 1).get_ttest(),
     }
 
 
 def scared_peers() -> dict[str, Peer]:
-    """It has no higher orders. Its SNR counts every class alike, and so agrees only roughly."""
+    """It has no t-test of higher orders. Its SNR counts every class alike, and so agrees only roughly."""
     import scared
 
     def computed(statistic: Any, traces: np.ndarray, texts: np.ndarray, labels_of: Callable[[Any], Any]) -> Any:
@@ -53,21 +63,12 @@ def scared_peers() -> dict[str, Peer]:
             statistic.update(traces[first : first + 25_000], labels_of(texts[first : first + 25_000]))
         return statistic.compute()
 
-    def ttest(traces: np.ndarray, texts: np.ndarray) -> Any:
-        groups = [scared.TTestThreadAccumulator(np.dtype("f8")) for _ in range(2)]
-        for first in range(0, len(traces), 5000):
-            for value, group in enumerate(groups):
-                group.update(traces[first : first + 5000][texts[first : first + 5000, 0] & 1 == value])
-        for group in groups:
-            group.compute()
-        one, other = groups
-        return [(one.mean - other.mean) / np.sqrt(one.var / one.processed_traces + other.var / other.processed_traces)]
-
     table = sbox_weights().astype("u1")[np.arange(256)[:, None] ^ np.arange(256)]
     return {
-        "SNR": lambda traces, texts: computed(scared.SNRDistinguisher(range(256)), traces, texts, lambda own: own),
-        "CPA": lambda traces, texts: abs(computed(scared.CPADistinguisher(), traces, texts, table.__getitem__)).max(2),
-        "t-test, order 1": ttest,
+        "`snr`": lambda traces, texts: computed(scared.SNRDistinguisher(range(256)), traces, texts, lambda own: own),
+        "`cpa`": lambda traces, texts: abs(computed(scared.CPADistinguisher(), traces, texts, table.__getitem__)).max(
+            2
+        ),
     }
 
 
@@ -79,55 +80,36 @@ def capture(count: int, samples: int, dtype: str) -> tuple[np.ndarray, np.ndarra
     return traces, texts
 
 
-def values_in(path: Path) -> np.ndarray:
-    found = json.loads(path.read_text())
-    return np.array([own.get("snr") or own.get("peaks") or own["t"] for own in found.get("bytes") or found["orders"]])
+def agree(ours: Any, theirs: Any) -> bool:
+    # With empty classes, SCALib's SNR is another statistic.
+    return bool(np.allclose(ours, theirs, 0.05, 1e-3))
 
 
-def compare(folder: Path, name: str, traces: np.ndarray, texts: np.ndarray, peers: list[dict[str, Peer]]) -> None:
-    command = (COMMANDS[name][0], folder / "traces.npy", "--plaintexts", folder / "texts.npy", *COMMANDS[name][1:])
-    sidelight(*command, "--out", folder / "result.json")
-    ours = values_in(folder / "result.json")
-    seconds = np.full(1 + len(peers), np.inf)
-    loading = np.inf
-    for attempt in range(5):
-        start = time.perf_counter()
-        np.load(folder / "traces.npy")
-        loading = min(loading, time.perf_counter() - start)
-        seconds[0] = min(seconds[0], sidelight(*command, "--out", folder / "report.html").seconds)
-        for place, peer in enumerate(peers, 1):
-            # A peer that is far behind gets no second try.
-            if name not in peer or (attempt > 0 and seconds[place] > 5 * seconds[1]):
-                continue
-            start = time.perf_counter()
-            theirs = peer[name](traces, texts)
-            seconds[place] = min(seconds[place], time.perf_counter() - start)
-            if len(traces) > 10_000 and not np.allclose(ours, theirs, 0.05, 1e-3):
-                raise RuntimeError(f"{name}: the answers differ")
-    cells = (duration(own) if own < np.inf else "-" for own in seconds)
-    shape = f"{len(traces):,} by {traces.shape[1]:,} {traces.dtype}"
-    ratios = (f"{(min(seconds[1:]) + more) / seconds[0]:.1f}" for more in (0, loading))
-    print_row(name, shape, *cells, *ratios, f"{traces.nbytes / seconds[0] / 1e9:.1f}")
+def loaded(peer: Peer, folder: Path) -> Any:
+    return peer(np.load(folder / "traces.npy"), np.load(folder / "texts.npy"))
 
 
-def run(folder: Path) -> None:
-    peers = [scalib_peers(), scared_peers()]
-    # scared compiles itself at its first use.
-    for dtype in "i2", "i1", "f4":
-        for peer in peers[1].values():
-            peer(*capture(3000, 20, dtype))
-    print_row("Test", "Traces", "Sidelight", "SCALib", "scared", "Ratio", "With `np.load`", "GB/s", heading=True)
-    attacks, tests = ["SNR", "CPA"], ["t-test, order 1", "t-test, orders 1-3"]
-    for names, count, samples, dtype in (
-        *((attacks, 200_000, 1000, dtype) for dtype in ("i2", "i1", "f4")),
-        *((tests, 200_000, 5000, dtype) for dtype in ("i2", "i1", "f4")),
-        (attacks + tests[1:], 20_011, 1733, "i2"),
-        (attacks + tests[1:], 1000, 5000, "i2"),
-    ):
+def trials(folder: Path) -> Iterator[Trial]:
+    scalib = scalib_peers()
+    for count, samples, dtype in SETS:
         traces, texts = capture(count, samples, dtype)
-        np.save(folder / "traces.npy", traces)
-        np.save(folder / "texts.npy", texts)
-        # Or writing them back would compete with the runs.
-        os.sync()
-        for name in names:
-            compare(folder, name, traces, texts, peers)
+        given = f"{count:,} by {samples:,} {traces.dtype}"
+        for name, ours in OURS.items():
+            # SCALib's CPA would need 10 GB there.
+            peers = {} if name == "`cpa`" and samples > 50_000 else {"SCALib": partial(scalib[name], traces, texts)}
+            # On larger sets scared is ten times behind.
+            if count < 1000 and name != "`ttest`":
+                peers["scared"] = lambda name=name, traces=traces, texts=texts: scared_peers()[name](traces, texts)  # type: ignore[misc,assignment]
+            yield Trial(name, given, partial(ours, traces, texts), dict(peers), agree if count > 10_000 else None)
+        if dtype == "i2" and count < 1_000_000:
+            np.save(folder / "traces.npy", traces)
+            np.save(folder / "texts.npy", texts)
+            files = (folder / "traces.npy", "--plaintexts", folder / "texts.npy", "--out", folder / "report.html")
+            for name, (command, *options) in COMMANDS.items():
+                ours_whole = partial(program.sidelight, command, *files, *options)
+                yield Trial(
+                    f"`sidelight {command}`",
+                    given,
+                    ours_whole,
+                    {"`np.load`, SCALib": partial(loaded, scalib[name], folder)},
+                )

@@ -4,7 +4,8 @@ import json
 import subprocess
 from pathlib import Path
 
-from program import BIN, duration, print_row, sidelight
+from program import BIN, sidelight
+from table import record
 from training import PEERS, peer_seconds
 from workload import DETECTOR_BATCH
 
@@ -40,9 +41,9 @@ def bigru(folder: Path, layers: int, units: int, steps: int) -> None:
         traces,
     )
     network = ("--network", "uniguard", "--layers", layers, "--units", units, "--steps", steps)
-    whole, classifying, theirs = float("inf"), float("inf"), []
+    whole, classifying, theirs = float("inf"), float("inf"), {}
     # Taking turns spreads a noisy spell over both sides, and gives each the best of three.
-    for variants in PEERS.values():
+    for framework, variants in PEERS.items():
         whole = min(
             whole,
             sidelight(
@@ -51,30 +52,26 @@ def bigru(folder: Path, layers: int, units: int, steps: int) -> None:
         )
         classifying = min(classifying, seconds_to_classify(model, traces))
         # torch.compile passes over a GRU, and one loop around JAX's steps slows its convolutions.
-        theirs.append(
-            min(peer_seconds(peer, model, traces, 3) for peer in variants if peer not in ("torch-compile", "jax-scan"))
+        theirs[framework] = min(
+            peer_seconds(peer, model, traces, 3) for peer in variants if peer not in ("torch-compile", "jax-scan")
         )
     trained_on = json.loads(model.with_suffix(".json").read_text())["model"]["training_traces"]
     ours, alone = whole / (epochs * trained_on / DETECTOR_BATCH), peer_seconds("torch", model, traces, 0)
     name = f"N = {layers}, D = {units}, {steps} steps"
-    print_row(f"{name}: a training step", *map(duration, [ours, *theirs]), f"{min(theirs) / ours:.2f}")
-    print_row(f"{name}: one trace", duration(classifying), "", duration(alone), "", f"{alone / classifying:.2f}")
+    record("A training step, `uniguard`", name, ours, *min(theirs.items(), key=lambda peer: peer[1]))
+    record("Classifying a trace, `uniguard`", name, classifying, "PyTorch", alone)
 
 
 def simulator() -> None:
-    print_row("Victim", "Clocks", "One trace", "Million clocks a second", heading=True)
     for network in VICTIMS:
         clocks, seconds = subprocess.check_output([BIN / "capture-bench", network]).split()
-        print_row(
-            f"`{network}`", f"{int(clocks):,}", duration(float(seconds)), f"{int(clocks) / float(seconds) / 1e6:.0f}"
-        )
+        record("Simulating an inference", f"{int(clocks):,} clocks", float(seconds), "Real time", int(clocks) / 1e7)
 
 
 def run(folder: Path, parts: list[str]) -> None:
     if "bigru" in parts:
-        print_row("`uniguard`", "Sidelight", *PEERS, "Ratio to the fastest", heading=True)
         bigru(folder, layers=5, units=128, steps=128)
     if "simulator" in parts:
         simulator()
     if "demo" in parts:
-        print(f"\nThe demo takes {duration(sidelight('demo', '--out', folder / 'demo').seconds)}.")
+        record("`sidelight demo`", "Both jobs", sidelight("demo", "--out", folder / "demo").seconds)

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from program import BIN, duration, print_row, sidelight
+from program import BIN, sidelight
+from table import record
 
 PARTS = ["smote", "losses", "paper-run"]
 PAPER_RUN = """file = "ascad.ets"
@@ -29,8 +30,7 @@ def time_smote(folder: Path) -> None:
     from imblearn.over_sampling import SMOTE
     from sklearn.neighbors import NearestNeighbors
 
-    print_row("SMOTE", "Sidelight", "imbalanced-learn", "Ratio", "Goal", heading=True)
-    for count, samples, goal in (45_000, 700, 4), (22_500, 3500, ""), (13_500, 50, ""), (675, 625, ""):
+    for count, samples in (45_000, 700), (22_500, 3500), (13_500, 50), (675, 625):
         random = np.random.default_rng(0)
         traces, labels = (
             random.standard_normal((count, samples), np.float32),
@@ -52,17 +52,15 @@ def time_smote(folder: Path) -> None:
         nearest = members[NearestNeighbors(n_neighbors=6).fit(traces[members]).kneighbors(traces[checked[:, 0]])[1]]
         if count + len(pairs) != len(balanced) or (nearest[:, 1:] == checked[:, 1:]).any(1).mean() < 0.999:
             raise RuntimeError("the two make different traces")
-        print_row(f"{count:,} by {samples:,}", duration(ours), duration(theirs), f"{theirs / ours:.1f}", goal)
+        record("SMOTE", f"{count:,} by {samples:,} float32", ours, "imbalanced-learn", theirs)
 
 
 def time_losses(folder: Path) -> None:
     losses = ["cer", "cer-shuffled", "ranking"]
-    print_row("Step, against cross entropy", "Cross entropy", *(f"`{loss}`" for loss in losses), heading=True)
     traces = folder / "losses.ets"
     for network, leakage, samples, epochs in (
         ("ascad", "sbox-hw", 700, 400),
         ("ascad", "sbox-id", 700, 200),
-        ("aes-rd", "sbox-hw", 3500, 5),
     ):
         sidelight("simulate", "aes", "--byte", 2, "--traces", 10_000, "--samples", samples, "--out", traces)
         command = (
@@ -84,10 +82,11 @@ def time_losses(folder: Path) -> None:
             ]
             for _ in range(5)
         ]
-        plain, *others = np.diff(np.min(rounds, 0))[:, 0]
-        print_row(
-            f"`{network}`, `{leakage}`", duration(plain / epochs / 180), *(f"{other / plain:.2f}" for other in others)
-        )
+        plain, others = np.split(np.diff(np.min(rounds, 0))[:, 0], [1])
+        for loss, other in zip(losses, others / epochs / 180, strict=True):
+            record(
+                f"A step with `{loss}`", f"`{network}`, `{leakage}`", other, "Cross entropy", plain[0] / epochs / 180
+            )
 
 
 def time_paper_run(folder: Path) -> None:
@@ -113,16 +112,8 @@ def time_paper_run(folder: Path) -> None:
     # They start from different weights, so each need only learn the leak.
     if min(best, peer["best_success"]) < 0.3:
         raise RuntimeError(f"one did not learn: their best success rates are {best} and {peer['best_success']}")
-    print_row("On the `ascad` preset", "Sidelight", "Keras and NumPy", "Ratio", "Goal", heading=True)
-    whole = peer["training"] + peer["scoring"]
-    print_row("The paper's run", duration(study), duration(whole), f"{whole / study:.0f}", 45)
-    print_row(
-        "The default search, against Keras's training alone",
-        duration(default),
-        duration(peer["training"]),
-        f"{peer['training'] / default:.1f}",
-        1,
-    )
+    record("The paper's run", "The `ascad` preset", study, "Keras and NumPy", peer["training"] + peer["scoring"])
+    record("The default search", "The `ascad` preset", default, "Keras's training alone", peer["training"])
 
 
 def run(folder: Path, parts: list[str]) -> None:

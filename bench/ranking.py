@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from program import BIN, duration, print_row
+from program import BIN
+from table import record
 
 DRAWS = 1000
 
@@ -28,8 +29,7 @@ def numpy_ranks(scores: NDArray[np.float32], traces: int) -> tuple[float, NDArra
 
 
 def run(folder: Path) -> None:
-    print_row("1,000 draws", "Sidelight", "NumPy", "Ratio", "Goal", heading=True)
-    for traces, available, goal in (500, 10_000, 50), (137, 250, ""), (1000, 60_000, ""):
+    for traces, available in (500, 10_000), (137, 250), (1000, 60_000):
         scores = np.random.default_rng(1).standard_normal((available, 256), dtype=np.float32)
         scores[:, 0] += 0.2
         np.save(folder / "scores.npy", scores)
@@ -42,4 +42,4 @@ def run(folder: Path) -> None:
             ours, theirs = min(ours, result["seconds"]), min(theirs, seconds)
             # The two take different draws, so they agree to within the noise of 1,000.
             np.testing.assert_allclose(result["rank"], ranks, rtol=0.15, atol=2)
-        print_row(f"{traces:,} of {available:,} traces", duration(ours), duration(theirs), f"{theirs / ours:.0f}", goal)
+        record("1,000 draws of a success curve", f"{traces:,} of {available:,} traces", ours, "NumPy", theirs)

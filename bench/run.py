@@ -1,4 +1,4 @@
-"""Times Sidelight beside its peers, and prints the tables of docs/benchmarks.md."""
+"""Times Sidelight beside its peers, and rewrites the table in docs/benchmarks.md. Other parts print their tables."""
 
 import argparse
 import os
@@ -7,7 +7,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-import classical
+import package
+import trial
 import guard_speed
 import guarding
 import imbalance
@@ -17,23 +18,17 @@ import training
 import watching
 from program import BIN
 
+CALLS = ["classical", "handling", "models"]
+
 
 def main() -> None:
     networks = [case.name for case in training.CASES]
-    everything = [
-        "memory",
-        "scale",
-        "ranking",
-        *classical.PARTS,
-        *results.PARTS,
-        *imbalance.PARTS,
-        *networks,
-        *guard_speed.PARTS,
-        *guarding.PARTS,
-        *watching.PARTS,
-    ]
+    speeds = [*CALLS, *networks, "ranking", *imbalance.PARTS, *guard_speed.PARTS, *package.PARTS]
+    everything = [*speeds, "memory", "scale", *results.PARTS, *guarding.PARTS, *watching.PARTS]
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(everything)}; all by default")
+    parser.add_argument(
+        "parts", nargs="*", metavar="PART", help=f"any of {', '.join(everything)}; by default those before memory"
+    )
     parser.add_argument(
         "--keep",
         type=Path,
@@ -41,7 +36,7 @@ def main() -> None:
         help="where the guard- and watch- parts keep 25 GB, and carry on from; delete it to start afresh",
     )
     arguments = parser.parse_args()
-    parts = arguments.parts or everything
+    parts = arguments.parts or speeds
     if unknown := set(parts) - set(everything):
         parser.error(f"unknown parts: {', '.join(unknown)}")
 
@@ -52,8 +47,8 @@ def main() -> None:
         # In a process without the peers, because a child's peak memory is never less than its parent's.
         for part in sorted({"memory", "scale"} & set(parts)):
             subprocess.run([sys.executable, Path(__file__).with_name(f"{part}.py"), folder], check=True)
-        if "classical" in parts:
-            classical.run(Path(folder))
+        for part in sorted(set(CALLS) & set(parts)):
+            trial.run(part, Path(folder))
         if "ranking" in parts:
             ranking.run(Path(folder))
         results.run(Path(folder), parts)
@@ -61,6 +56,7 @@ def main() -> None:
         if set(parts) & set(networks):
             training.run(Path(folder), parts)
         guard_speed.run(Path(folder), parts)
+        package.run(Path(folder), parts)
     if set(parts) & set(guarding.PARTS):
         guarding.run(arguments.keep, parts)
     if set(parts) & set(watching.PARTS):

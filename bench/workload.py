@@ -66,14 +66,18 @@ def read_layers(description: str, length: int, channels: int, parameters: Floats
     return layers
 
 
-def sbox_weights() -> Labels:
+def sbox() -> Labels:
     powers = [1]
     for _ in range(254):
         powers.append(powers[-1] ^ powers[-1] << 1 ^ 0x11B * (powers[-1] >> 7))
     inverse = np.zeros(256, np.int32)
     inverse[powers] = [powers[-i] for i in range(255)]
     spread = inverse ^ inverse << 1 ^ inverse << 2 ^ inverse << 3 ^ inverse << 4
-    return np.asarray(np.bitwise_count((spread ^ spread >> 8) & 255 ^ 0x63), np.int32)
+    return np.asarray((spread ^ spread >> 8) & 255 ^ 0x63, np.int32)
+
+
+def sbox_weights() -> Labels:
+    return np.bitwise_count(sbox()).astype(np.int32)
 
 
 def load_model(model_path: Path, trace_path: Path, steps: int) -> Workload:
@@ -81,15 +85,17 @@ def load_model(model_path: Path, trace_path: Path, steps: int) -> Workload:
     with h5py.File(model_path) as model, h5py.File(trace_path) as capture:
         manifest = json.loads(model["manifest"][:].tobytes())
         byte, entry = manifest["predictors"][0]["byte"], manifest["predictors"][0]["members"][0]
+        classes = len(entry["class_counts"])
         mean, scale, stored = model["mean"][:], model["scale"][:], model["predictors/0/members/0"]
 
         def examples(rows: slice) -> tuple[Floats, Labels]:
             text, key = (capture["metadata"][name][rows, byte] for name in ("plaintext", "key"))
-            return ((capture["traces"][rows] - mean) * scale).astype(np.float32)[..., None], sbox_weights()[text ^ key]
+            labels = (sbox() if classes == 256 else sbox_weights())[text ^ key]
+            return ((capture["traces"][rows] - mean) * scale).astype(np.float32)[..., None], labels
 
         validation, labels = examples(slice(manifest["training_traces"], None))
         return Workload(
-            read_layers(entry["network"] + " dense(9)", len(mean), 1, stored["parameters"][:]),
+            read_layers(f"{entry['network']} dense({classes})", len(mean), 1, stored["parameters"][:]),
             manifest["batch_size"],
             *examples(slice(steps * manifest["batch_size"])),
             validation,

@@ -23,7 +23,7 @@ Json demonstrate_evaluation(const Request& request, const fs::path& folder, cons
   const fs::path report = checked(folder / "simulated-aes.report.html");
   simulate_aes(request.simulation, input.file, runtime);
   const Evaluation evaluation = evaluate(input, request.profiling, request.scoring, runtime);
-  write_report(evaluation, request.run, report);
+  write_report(report_of(evaluation, request.run), report);
   if (!request.json) print_result("1. Evaluating an AES device\n\n" + summary_of(evaluation, report));
   Json document = document_of(evaluation, request.run);
   document["report"] = report.string();
@@ -42,8 +42,8 @@ Json demonstrate_guarding(const Request& request, const fs::path& folder, const 
   const guard::Detector detector = train_detector(input, request.guarding, runtime);
   save_detector(detector, model);
   const GuardTest test = test_detector(detector, input, std::nullopt, runtime);
-  write_report(test, detector, request.run, report);
-  write_report(explain(model, input, runtime), request.run, explained);
+  write_report(report_of(test, detector, request.run), report);
+  write_report(report_of(explain(detector, input, runtime), request.run), explained);
   if (!request.json) {
     print_result("\n2. Guarding a neural accelerator\n\n" + summary_of(test, report) +
                  "Where it looks: " + printable(explained.string()) + "\n");
@@ -55,14 +55,14 @@ Json demonstrate_guarding(const Request& request, const fs::path& folder, const 
 
 }  // namespace
 
-void run_demo(const Request& request, const Runtime& runtime) {
+Result run_demo(const Request& request, const Runtime& runtime) {
   const fs::path folder = request.out.empty() ? "sidelight-demo" : request.out;
   make_folder(folder);
   Json document = demonstrate_evaluation(request, folder, runtime);
   document["guard"] = demonstrate_guarding(request, folder, runtime);
-  print_result(request.json ? to_text(document) + "\n"
-                            : "\nFor your own traces: sidelight evaluate TRACES --key HEX, or sidelight guard train "
-                              "TRACES --out MODEL\n");
+  return Result::of(
+      "\nFor your own traces: sidelight evaluate TRACES --key HEX, or sidelight guard train TRACES --out MODEL\n",
+      document);
 }
 
 }  // namespace sidelight::cli

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
-#include <charconv>
 #include <filesystem>
 
 #include "sidelight/core/names.hpp"
+#include "sidelight/core/number_text.hpp"
 
 namespace sidelight::cli {
 
@@ -17,11 +17,7 @@ Number parse_number(const std::string& option, std::string text, Number lowest, 
   for (std::size_t at = text.size();
        std::is_integral_v<Number> && at > 4 && (text[at - 4] == ',' || text[at - 4] == '_');)
     text.erase(at -= 4, 1);
-  Number number{};
-  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (failure == std::errc{} && end == text.data() + text.size() && number >= lowest && number <= highest) {
-    return number;
-  }
+  if (const auto number = exact_number<Number>(text); number && *number >= lowest && *number <= highest) return *number;
   throw UsageError(fmt::format("{} cannot be '{}'; give a {}number from {} to {}", option, written,
                                std::is_integral_v<Number> ? "whole " : "", lowest, highest));
 }
@@ -36,6 +32,8 @@ inline double parse_share(const std::string& option, const std::string& text, do
 class Options {
  public:
   explicit Options(CLI::App* command) : command_(command) {}
+
+  CLI::Option* find(const std::string& name) { return command_->get_option(name); }
 
   void heading(const std::string& text) { heading_ = text; }
 

@@ -4,23 +4,22 @@
 #include <csignal>
 
 #include "commands.hpp"
+#include "delivery.hpp"
 #include "sidelight/core/text.hpp"
-#include "sidelight/model/detector_file.hpp"
 #include "sidelight/report/documents.hpp"
 #include "sidelight/report/watch_report.hpp"
 #include "sidelight/workflow/guard/query_folder.hpp"
 #include "sidelight/workflow/outputs.hpp"
-#include "summaries.hpp"
 #include "terminal.hpp"
 
 namespace sidelight::cli {
 
-void run_calibrate(const Request& request, const Runtime& /*runtime*/) {
+Result run_calibrate(const Request& request, const Runtime& /*runtime*/) {
   const Calibration calibration = calibrate_sensor(request.sensor);
-  request.json ? print_json(document_of(calibration)) : print_result(summary_of(calibration));
+  return Result::of(summary_of(calibration), document_of(calibration));
 }
 
-void run_capture(const Request& request, const Runtime& runtime) {
+Result run_capture(const Request& request, const Runtime& runtime) {
   const bool piped = request.out.empty() || request.out == "-";
   if (piped && (request.json || ::isatty(STDOUT_FILENO) == 1))
     throw UsageError("a capture is not text; give --out FILE, or send it alone to a pipe");
@@ -32,23 +31,20 @@ void run_capture(const Request& request, const Runtime& runtime) {
   if (piped) own.on_progress = nullptr;
   const sensor::Recording done = capture_sensor(request.sensor, piped ? "-" : request.out, own);
   if (done.lost > 0) print_problem(done.advice());
-  if (piped) return;
+  if (piped) return {};
   const bool simulated = request.sensor.is_simulated();
-  if (request.json)
-    return print_json({{"capture", request.out.string()},
-                       {"simulated", simulated},
-                       {"readings", done.readings},
-                       {"lost", done.lost}});
-  print_result(fmt::format("Captured {} in {}\n", counted(done.readings, simulated ? "simulated reading" : "reading"),
-                           printable(request.out.string())));
+  return Result::of(
+      fmt::format("Captured {} in {}\n", counted(done.readings, simulated ? "simulated reading" : "reading"),
+                  printable(request.out.string())),
+      {{"capture", request.out.string()}, {"simulated", simulated}, {"readings", done.readings}, {"lost", done.lost}});
 }
 
-void run_queries(const Request& request, const Runtime& runtime) {
+Result run_queries(const Request& request, const Runtime& runtime) {
   const ExportedQueries done = export_queries(request.exporting, request.out, runtime);
-  request.json ? print_json(document_of(done)) : print_result(summary_of(done));
+  return Result::of(summary_of(done), document_of(done));
 }
 
-void run_join(const Request& request, const Runtime& runtime) {
+Result run_join(const Request& request, const Runtime& runtime) {
   std::vector<std::filesystem::path> inputs = request.joining.captures;
   inputs.push_back(request.joining.queries);
   for (const char* name : {query_folder::manifest_name, query_folder::inputs_name, query_folder::victim_name})
@@ -56,16 +52,22 @@ void run_join(const Request& request, const Runtime& runtime) {
   check_output(request.out, inputs);
   const Joined joined = join_captures(request.joining, request.out, runtime);
   const FileSummary file = summarise(open_traces(request.out));
-  if (!request.json) return print_result(summary_of(joined, file));
   Json document = document_of(file);
   document.update({{"queries", joined.queries}, {"broken", joined.broken}});
-  print_json(document);
+  return Result::of(summary_of(joined, file), document);
 }
 
-void run_watch(const Request& request, const Runtime& runtime) {
+Result run_watch(const Request& request, const Runtime& runtime) {
   if (request.sensor.device == "-" && ::isatty(STDIN_FILENO) == 1)
     throw UsageError("standard input is a terminal; pipe a capture into it");
-  const guard::Detector detector = load_detector(request.model);
+  const std::shared_ptr<const guard::Detector> kept = detector_of(request);
+  const guard::Detector& detector = *kept;
+  if (request.on_event) {
+    const Watched watched =
+        watch(detector, request.sensor, request.watching,
+              {[&](const guard::Event& event) { request.on_event(document_of(event, detector)); }}, runtime);
+    return Result::of(line_of(watched), document_of(watched));
+  }
   // Lines are held only while readings are at hand, which saves a system call for each.
   std::string held;
   const auto add = [&](const auto&... what) {
@@ -86,6 +88,7 @@ void run_watch(const Request& request, const Runtime& runtime) {
     throw;
   }
   flush();
+  return {};
 }
 
 }  // namespace sidelight::cli

@@ -26,14 +26,40 @@ std::string aligned(const TextTable& table) {
   return text;
 }
 
+// Nothing for what was not written.
+std::string line_for(std::string_view heading, const std::filesystem::path& path) {
+  return path.empty() ? "" : fmt::format("{}: {}\n", heading, printable(path.string()));
+}
+
+std::string summary_of_imported(const Model& model) {
+  const Predictor& only = model.predictors.front();
+  const nn::Plan plan = only.members.front().plan(model.samples());
+  return aligned(
+      {{"Imported from", model.provenance.foreign},
+       {"Network", fmt::format("{} dense({}) softmax", nn::describe(only.members.front().network), plan.classes())},
+       {"Size", fmt::format("{}, for {}", counted(plan.trainable_parameters(), "parameter"),
+                            counted(model.samples(), "sample"))},
+       {"Labels", fmt::format("{} of {}", model.leakage().name(),
+                              model.provenance.any_byte ? "the key byte that an attack names with --byte"
+                                                        : fmt::format("key byte {}", only.target.byte))}});
+}
+
 }  // namespace
+
+std::string summary_of_victim(const Json& manifest, const std::filesystem::path& path) {
+  return aligned({{"Network", fmt::format("{} dense({}) softmax", manifest.at("network").get<std::string>(),
+                                          manifest.at("classes").get<int>())},
+                  {"Accuracy", fmt::format("{} in int8, on {}", percent(manifest.at("accuracy")),
+                                           manifest.at("images").get<std::string>())},
+                  {"Victim", path.string()}});
+}
 
 std::string summary_of(const Sheet& sheet, const std::filesystem::path& report) {
   const std::string sentence = printable(sheet.sentence);
   std::string text = sheet.headed ? sentence + "\n\n" + aligned(sheet.table)
                                   : aligned(sheet.table) + (sentence.empty() ? "" : "\n" + sentence + "\n");
   for (const std::string& note : sheet.notes) text += "\n" + printable(note) + "\n";
-  return report.empty() ? text : text + "\nReport: " + printable(report.string()) + "\n";
+  return text + line_for("\nReport", report);
 }
 
 std::string summary_of(const FileSummary& file) { return summary_of(sheet_of(file, false), {}); }
@@ -87,12 +113,13 @@ std::string summary_of(const Joined& joined, const FileSummary& file) {
 
 std::string summary_of(const Model& model, const std::filesystem::path& saved_at) {
   const Provenance& from = model.provenance;
+  if (!from.foreign.empty()) return summary_of_imported(model) + line_for("\nModel", saved_at);
   const std::string left_out = from.left_out.describe();
-  return fmt::format("Trained on {} and validated on {}, under the {} model.{}\n\n{}\nModel: {}\n",
+  return fmt::format("Trained on {} and validated on {}, under the {} model.{}\n\n{}{}",
                      counted(from.training_traces, from.simulation.empty() ? "trace" : "simulated trace"),
                      with_commas(from.validation_traces), model.leakage().name(),
                      left_out.empty() ? "" : " Left out: " + left_out + ".", aligned(predictor_table(model)),
-                     printable(saved_at.string()));
+                     line_for("\nModel", saved_at));
 }
 
 std::string summary_of(const Evaluation& evaluation, const std::filesystem::path& report) {
@@ -100,12 +127,12 @@ std::string summary_of(const Evaluation& evaluation, const std::filesystem::path
   for (const std::string& note : evaluation.notes) text += printable(note) + "\n\n";
   if (const std::string rank = key_rank_line(evaluation); !rank.empty()) text += "Key rank: " + rank + "\n";
   if (const std::string key = evaluation.guess.describe(); !key.empty()) text += "Best guess: " + key + "\n";
-  return text + "Report: " + printable(report.string()) + "\n";
+  return text + line_for("Report", report);
 }
 
 std::string summary_of(const guard::Detector& detector, const std::filesystem::path& saved_at) {
   TextTable table = detector_table(detector);
-  table.push_back({"Model", saved_at.string()});
+  if (!saved_at.empty()) table.push_back({"Model", saved_at.string()});
   return aligned(table);
 }
 
@@ -117,7 +144,7 @@ std::string summary_of(const GuardTest& test, const std::filesystem::path& repor
   text += accuracies_of(test) + "\n\n";
   if (!test.detections.empty()) text += aligned(detection_table(test, false)) + "\n";
   for (const std::string& note : notes_of(test)) text += note + "\n\n";
-  return text + "Report: " + printable(report.string()) + "\n";
+  return text + line_for("Report", report);
 }
 
 std::string summary_of(const Explanation& explanation, const std::filesystem::path& report) {
@@ -125,7 +152,7 @@ std::string summary_of(const Explanation& explanation, const std::filesystem::pa
                    explanation.simulated ? "Simulated traces" : "Traces", "Looks most at sample"}};
   for (const Heat& heat : explanation.heats)
     table.push_back({heat.name, with_commas(heat.traces_in_mean), with_commas(explanation.peak_sample(heat))});
-  return aligned(table) + "\nReport: " + printable(report.string()) + "\n";
+  return aligned(table) + line_for("\nReport", report);
 }
 
 std::string summary_of(const study::Study& study, const std::filesystem::path& report) {
@@ -141,7 +168,7 @@ std::string summary_of(const study::Study& study, const std::filesystem::path& r
             aligned(table_of(findings, study.guards)) + "\n";
   }
   for (const std::string& note : study.notes) text += printable(note) + "\n\n";
-  return text + "Report: " + printable(report.string()) + "\n";
+  return text + line_for("Report", report);
 }
 
 }  // namespace sidelight::cli

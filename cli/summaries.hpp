@@ -16,6 +16,7 @@
 // Results as a few lines for the terminal.
 namespace sidelight::cli {
 
+std::string summary_of_victim(const Json& manifest, const std::filesystem::path& path);
 std::string summary_of(const Sheet& sheet, const std::filesystem::path& report);
 std::string summary_of(const FileSummary& file);
 std::string summary_of(const SetRecord& converted, FileSummary written);

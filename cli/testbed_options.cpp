@@ -5,13 +5,8 @@ namespace {
 
 void add_victims(Options& options, testbed::GalleryFiles& gallery, testbed::VictimOptions& victim) {
   options.heading("VICTIMS");
-  CLI::Option* images = options.path(
-      "--images", "IDX", "What they learn: a file such as MNIST's, or its folder [drawn digits]", gallery.images);
-  options.path("--image-labels", "IDX", "The classes of those images [the file beside them]", gallery.labels)
-      ->needs(images);
+  add_images(options, gallery, victim.min_accuracy);
   options.count("--epochs", "Passes over the images" + Options::by_default(victim.epochs), victim.epochs, 1, 10'000);
-  options.number("--min-accuracy", "A victim below this is replaced" + Options::by_default(victim.min_accuracy),
-                 victim.min_accuracy, 0.0, 1.0);
   options.flag("--poisoned,!--clean", "Plant the backdoors; clean victims still get the triggers [poisoned]",
                victim.poisoned);
 }
@@ -33,6 +28,15 @@ void add_queries(Options& options, testbed::GalleryFiles& gallery, testbed::Quer
 
 }  // namespace
 
+void add_images(Options& options, testbed::GalleryFiles& gallery, double& min_accuracy) {
+  CLI::Option* images = options.path(
+      "--images", "IDX", "What victims learn: a file such as MNIST's, or its folder [drawn digits]", gallery.images);
+  options.path("--image-labels", "IDX", "The classes of those images [the file beside them]", gallery.labels)
+      ->needs(images);
+  options.number("--min-accuracy", "A victim below this is not used" + Options::by_default(min_accuracy), min_accuracy,
+                 0.0, 1.0);
+}
+
 std::vector<CLI::Option*> add_board(Options& options, testbed::BoardSettings& board,
                                     std::filesystem::path& idle_readings) {
   return {
@@ -49,6 +53,10 @@ void add_testbed(Options& options, AcceleratorSimulation& simulation) {
   options.count("--victims", "How many" + Options::by_default(simulation.victims), simulation.victims, 1, 100'000);
   options.text("--network", "TEXT", "Layers such as 'conv2d(10,3) relu maxpool2d(2)' [random, from the paper's menu]",
                [&](const std::string& text) { simulation.victim.network = nn::parse_network(text); });
+  options
+      .path("--victim", "FILE", "Your own network, in place of those: ONNX, Keras's HDF5 or a victim.h5",
+            simulation.victim_file)
+      ->excludes("--victims", "--network", "--epochs", "--poisoned");
   options.path("--save-victims", "FOLDER", "Keep each, for `sidelight guard queries`", simulation.victims_folder);
   add_queries(options, simulation.gallery, simulation.queries);
   options.heading("BOARD");
@@ -63,13 +71,14 @@ void add_testbed(Options& options, AcceleratorSimulation& simulation) {
 
 void add_query_export(Options& options, QueryExport& exporting) {
   options
-      .text("VICTIM", " ", "A victim.h5 from before; or layers such as 'conv2d(10,3) relu', or random, to train one",
+      .text("VICTIM", " ",
+            "Your network as ONNX or Keras's HDF5; a victim.h5; or layers such as 'conv2d(10,3) relu', or random, to "
+            "train one",
             [&](const std::string& text) {
               const std::filesystem::path path = text;
               std::error_code missing;
-              if (is_directory(path, missing) && text != "random") {
-                exporting.victim_file = path / "victim.h5";
-              } else if (exists(path, missing) || path.has_parent_path() || path.extension() == ".h5") {
+              if ((exists(path, missing) && text != "random") || path.has_parent_path() || path.extension() == ".h5" ||
+                  path.extension() == ".onnx") {
                 exporting.victim_file = path;
               } else if (lower_case(text) != "random") {
                 exporting.victim.network = nn::parse_network(text);

@@ -6,6 +6,7 @@
 // The options for simulated victims, queries and boards.
 namespace sidelight::cli {
 
+void add_images(Options& options, testbed::GalleryFiles& gallery, double& min_accuracy);
 void add_testbed(Options& options, AcceleratorSimulation& simulation);
 void add_query_export(Options& options, QueryExport& exporting);
 // Returns the options, which a real sensor cannot take.

@@ -13,6 +13,8 @@ target_compile_options(sidelight PRIVATE -fno-math-errno -fno-semantic-interposi
 target_link_options(sidelight PRIVATE LINKER:-Bsymbolic-functions)
 target_compile_definitions(sidelight
   PUBLIC SIDELIGHT_VERSION="${PROJECT_VERSION}"
+  # A caller that is compiled for wider vectors must allocate matrices as the library does.
+  PUBLIC EIGEN_MAX_ALIGN_BYTES=64
   # Threads are passed in, and Eigen would start its own.
   PRIVATE EIGEN_DONT_PARALLELIZE
   # Kernels are built for AVX-512, AVX2 and the processor's baseline; the others would add only compile time.

@@ -116,7 +116,8 @@ TEST_P(Gradient, OfTheInputMatchesCentralDifferences) {
 INSTANTIATE_TEST_SUITE_P(
     Layers, Gradient,
     testing::Values(
-        Case{"dense(5)"}, Case{"dense(17) relu dense(3) leaky-relu"}, Case{"dense(33) elu dense(4) selu", 70, 11},
+        Case{"conv(3,5,2,0) crop(11) conv(4,3,1,2) layernorm(0.01) leaky-relu(0.3)"}, Case{"dense(5)"},
+        Case{"dense(17) relu dense(3) leaky-relu"}, Case{"dense(33) elu dense(4) selu", 70, 11},
         Case{"dense(6) gelu dense(6) silu"}, Case{"dense(6) tanh dense(6) sigmoid", 37, 7, 256},
         Case{"dense(8) batchnorm tanh dense(4) batchnorm selu", 37, 7, 2}, Case{"dense(20) tanh dropout(0.4) dense(5)"},
         Case{"batchnorm conv(3,4) tanh conv(18,5) tanh"}, Case{"conv(3,5,2) tanh conv(4,2,3) tanh conv(2,50)"},

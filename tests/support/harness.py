@@ -1,6 +1,7 @@
 """Runs the built program, and writes small captures without its help."""
 
 import json
+import os
 import subprocess
 from dataclasses import dataclass
 from html.parser import HTMLParser
@@ -12,7 +13,9 @@ import pytest
 from Crypto.Cipher import AES
 
 ROOT = Path(__file__).resolve().parents[2]
-PROGRAM = ROOT / "build" / "bin" / "sidelight"
+BUILD = Path(os.environ.get("SIDELIGHT_BUILD", ROOT / "build"))
+PROGRAM = BUILD / "bin" / "sidelight"
+PYTHON_PATH = {"PYTHONPATH": str(BUILD / "python")}
 KEY = "2b7e151628aed2a6abf7158809cf4f3c"
 # For runs whose result only has to be repeatable.
 QUICK = ("--byte", 1, "--epochs", 2, "--draws", 20)

@@ -10,10 +10,45 @@
 #include <system_error>
 
 #include "sidelight/core/error.hpp"
+#include "sidelight/core/hash.hpp"
 
 namespace sidelight {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+// Whether the open file is still at its path, and is now ours alone until it closes.
+bool claim(int descriptor, const fs::path& path) {
+  struct flock whole{.l_type = F_WRLCK};
+  struct stat opened{};
+  struct stat named{};
+  return ::fcntl(descriptor, F_OFD_SETLK, &whole) == 0 && ::fstat(descriptor, &opened) == 0 &&
+         ::lstat(path.c_str(), &named) == 0 && opened.st_ino == named.st_ino;
+}
+
+int create(const fs::path& path) { return ::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666); }
+
+// The name follows from the destination, so that what a killed run left is found and removed. A run that is alive holds
+// its own, and another then takes a name at random.
+std::pair<fs::path, int> create_temporary(const fs::path& destination) {
+  const auto named = [&](std::uint64_t number) {
+    return destination.parent_path() / (".sidelight-partial-" + std::to_string(number));
+  };
+  const fs::path usual = named(hash_of(destination.filename().string()));
+  if (const int left = ::open(usual.c_str(), O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC); left >= 0) {
+    if (claim(left, usual)) ::unlink(usual.c_str());
+    ::close(left);
+  }
+  if (const int own = create(usual); own >= 0) {
+    if (claim(own, usual)) return {usual, own};
+    ::close(own);
+  }
+  const fs::path other = named(std::random_device{}());
+  return {other, create(other)};
+}
+
+}  // namespace
 
 AtomicFile::AtomicFile(const fs::path& destination, bool lasting) : destination_(destination), lasting_(lasting) {
   std::error_code unreadable;
@@ -24,17 +59,20 @@ AtomicFile::AtomicFile(const fs::path& destination, bool lasting) : destination_
     if (::access(destination.c_str(), W_OK) != 0) fail(errno);
     destination_ = fs::canonical(destination);
   }
-  temporary_ = lasting ? fs::path(destination_.string() + ".partial") / "sidelight-data"
-                       : destination_.parent_path() / (".sidelight-partial-" + std::to_string(std::random_device{}()));
-  if (lasting && ::mkdir(temporary_.parent_path().c_str(), 0777) != 0 && errno != EEXIST) fail(errno);
-  descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | (lasting ? 0 : O_EXCL), 0666);
+  if (lasting) {
+    temporary_ = fs::path(destination_.string() + ".partial") / "sidelight-data";
+    if (::mkdir(temporary_.parent_path().c_str(), 0777) != 0 && errno != EEXIST) fail(errno);
+    descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+  } else {
+    std::tie(temporary_, descriptor_) = create_temporary(destination_);
+  }
   if (descriptor_ < 0) fail(errno);
   if (fs::exists(existing)) ::fchmod(descriptor_, static_cast<mode_t>(existing.permissions()));
 }
 
 AtomicFile::~AtomicFile() {
-  ::close(descriptor_);
   if (!lasting_) ::unlink(temporary_.c_str());
+  ::close(descriptor_);
 }
 
 void AtomicFile::write(std::size_t offset, std::span<const std::byte> content) {
@@ -59,6 +97,8 @@ void AtomicFile::sync() const {
 void AtomicFile::commit() {
   sync();
   if (::rename(temporary_.c_str(), destination_.c_str()) != 0) fail(errno);
+  // That name may now be another run's.
+  lasting_ = true;
 }
 
 void AtomicFile::fail(int error_number) const {

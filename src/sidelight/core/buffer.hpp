@@ -10,13 +10,18 @@
 
 namespace sidelight {
 
+// For a buffer that is written before it is read.
+struct Unfilled {};
+
 // Numbers that start as zeros and are aligned for vector loads.
 template <typename T>
 class Buffer {
  public:
   Buffer() = default;
 
-  explicit Buffer(std::size_t size) : size_(size) {
+  explicit Buffer(std::size_t size) : Buffer(size, Unfilled{}) { std::fill_n(data_.get(), size, T{}); }
+
+  Buffer(std::size_t size, Unfilled /*tag*/) : size_(size) {
     // Training jumps between rows all over a large buffer, which with small pages costs a table walk for each.
     constexpr std::size_t huge_page = std::size_t{2} << 20U;
     const std::size_t alignment = size * sizeof(T) >= huge_page ? huge_page : 64;
@@ -24,7 +29,6 @@ class Buffer {
     data_.reset(static_cast<T*>(std::aligned_alloc(alignment, bytes)));
     if (!data_) throw std::bad_alloc();
     if (alignment == huge_page) ::madvise(data_.get(), bytes, MADV_HUGEPAGE);
-    std::fill_n(data_.get(), size, T{});
   }
 
   std::size_t size() const { return size_; }

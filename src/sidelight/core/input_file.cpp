@@ -10,12 +10,13 @@
 #include "sidelight/core/error.hpp"
 
 namespace sidelight {
-namespace {
 
-[[noreturn]] void fail_unreadable(const std::string& name) {
+void fail_unreadable(const std::string& name) {
   throw Error(name,
               "cannot be read (" + std::generic_category().message(errno) + "); check the path and its permissions");
 }
+
+namespace {
 
 InputFile::Handle open_plain_file(const std::filesystem::path& path) {
   struct stat status{};

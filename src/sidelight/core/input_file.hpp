@@ -9,6 +9,9 @@
 
 namespace sidelight {
 
+// With the reason that errno gives.
+[[noreturn]] void fail_unreadable(const std::string& name);
+
 // A file read at any offset, from any thread.
 class InputFile {
  public:

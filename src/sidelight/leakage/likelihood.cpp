@@ -23,9 +23,9 @@ std::vector<double> EffectivePrior::log_shares() const {
 }
 
 void EffectivePrior::smooth(std::span<float> log_probabilities) const {
-  const float floor = 1 / (traces_ + counts_.size());
-  const float kept = traces_ * floor;
-  for (float& log_q : log_probabilities) log_q = std::log(kept * std::exp(log_q) + floor);
+  const float least = floor();
+  const float kept = traces_ * least;
+  for (float& log_q : log_probabilities) log_q = std::log(kept * std::exp(log_q) + least);
 }
 
 KeyScores::KeyScores(std::span<const float> log_probabilities, const EffectivePrior& prior, Likelihood likelihood,

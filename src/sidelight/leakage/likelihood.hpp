@@ -24,6 +24,8 @@ class EffectivePrior {
   const std::vector<double>& class_counts() const { return counts_; }
   double share(std::size_t label) const { return (counts_[label] + 1) / (traces_ + counts_.size()); }
   std::vector<double> log_shares() const;
+  // The share of a class that never occurred.
+  double floor() const { return 1 / (traces_ + counts_.size()); }
 
   // Gives log-probabilities the same imagined traces. One trace then counts against a class that was seen n times by a
   // factor of at most n + 1, however sure the model is, so a rare label or a wild trace cannot sink the true key.

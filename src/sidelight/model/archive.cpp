@@ -9,6 +9,7 @@
 
 #include "sidelight/core/atomic_file.hpp"
 #include "sidelight/core/input_file.hpp"
+#include "sidelight/model/packed.hpp"
 #include "sidelight/traces/formats/hdf5.hpp"
 #include "sidelight/traces/formats/hdf5_reader.hpp"
 
@@ -63,16 +64,21 @@ std::string image_of(const std::string& name, const ArchiveKind& kind,
 
 template <typename T>
 void ArchiveWriter::write(const std::string& path, const std::vector<T>& values) {
+  if (arrays_ != nullptr) {
+    (*arrays_)[path] = packed(values);
+    return;
+  }
   HighFive::DataSetCreateProps properties;
   properties.add(HighFive::Chunking{std::min<hsize_t>(values.size(), 1U << 20U)});
   properties.add(Checksummed{});
-  file_.createDataSet<T>(path, HighFive::DataSpace(values.size()), properties).write_raw(values.data());
+  file_->createDataSet<T>(path, HighFive::DataSpace(values.size()), properties).write_raw(values.data());
 }
 
 template <typename T>
 std::vector<T> ArchiveReader::read(const std::string& path) const {
-  const HighFive::DataSet data = file_.getDataSet(path);
-  if (data.getElementCount() > file_.getFileSize() / sizeof(T)) fail_damaged(path + " is larger than the file");
+  if (arrays_ != nullptr) return unpacked<T>(arrays_->at(path));
+  const HighFive::DataSet data = file_->getDataSet(path);
+  if (data.getElementCount() > file_->getFileSize() / sizeof(T)) fail_damaged(path + " is larger than the file");
   auto values = data.read<std::vector<T>>();
   if (values.empty() || !std::ranges::all_of(values, [](T value) { return std::isfinite(value); })) {
     fail_damaged(path + " is empty or not finite");
@@ -92,7 +98,7 @@ SIDELIGHT_ARRAYS_OF(std::uint32_t)
 SIDELIGHT_ARRAYS_OF(std::uint64_t)
 
 void ArchiveReader::fail_damaged(std::string_view detail) const {
-  throw Error(file_.getName(),
+  throw Error(file_ != nullptr ? file_->getName() : "a job",
               fmt::format("is a damaged {} ({}); copy it again, or repeat `{}`", kind_.name, detail, kind_.made_by));
 }
 

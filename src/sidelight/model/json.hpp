@@ -15,6 +15,11 @@ Json or_null(const std::optional<T>& value) {
   return value ? Json(*value) : Json();
 }
 
+template <typename T>
+std::optional<T> unless_null(const Json& value) {
+  return value.is_null() ? std::nullopt : std::optional(value.get<T>());
+}
+
 inline Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 }  // namespace sidelight

@@ -50,11 +50,6 @@ Json entry_of(const Predictor& predictor, std::size_t samples) {
           {"candidates", list_of(predictor.candidates)}};
 }
 
-template <typename T>
-std::optional<T> unless_null(const Json& value) {
-  return value.is_null() ? std::nullopt : std::optional(value.get<T>());
-}
-
 nn::TrainingOptions training_from(const Json& training) {
   return {.epochs = training.at("epochs"),
           .batch_size = training.at("batch_size"),
@@ -130,10 +125,13 @@ Json manifest_of(const Model& model) {
                 {"leakages", list_of(from.leakages)},
                 {"transforms", entries_of(model.transforms)},
                 {"found_windows", from.found_windows},
+                {"foreign", from.foreign},
+                {"any_byte", from.any_byte},
                 {"tables", Json::object()},
                 {"alignment", model.aligned ? entry_of(model.aligned->alignment) : Json()}};
   manifest.update(to_json(from.training));
-  for (const Leakage& leakage : {model.leakage(), model.predictors.front().members.front().leakage}) {
+  const std::vector<Member>& members = model.predictors.front().members;
+  for (const Leakage& leakage : {model.leakage(), members.empty() ? model.leakage() : members.front().leakage}) {
     for (const auto& [name, table] : leakage.expression().tables) manifest["tables"][name] = table;
   }
   for (const Predictor& predictor : model.predictors)
@@ -156,7 +154,9 @@ Provenance provenance_from(const Json& manifest) {
       .left_out = {left_out.at("flat"), left_out.at("wild"), left_out.at("fixed_text"), left_out.at("first_faulty")},
       .effort = unless_null<std::size_t>(manifest.at("effort")),
       .leakages = trials_from(manifest.at("leakages")),
-      .found_windows = manifest.at("found_windows")};
+      .found_windows = manifest.at("found_windows"),
+      .foreign = manifest.value("foreign", ""),
+      .any_byte = manifest.value("any_byte", false)};
 }
 
 std::vector<Predictor> predictors_from(const Json& manifest) {

@@ -53,7 +53,7 @@ struct Predictor {
   std::vector<std::uint8_t> common_key_bytes;
   std::vector<Trial> candidates{};
 
-  std::size_t shares() const { return members.back().share + 1; }
+  std::size_t shares() const { return members.empty() ? 1 : members.back().share + 1; }
   // Whether every candidate learned the text, so that one was kept only to give curves.
   bool learns_text() const;
 };
@@ -94,6 +94,11 @@ struct Provenance {
   std::vector<Trial> leakages{};
   // Whether the search chose the transforms.
   bool found_windows = false;
+  // The file, without its folder, of a network or of probabilities that were made elsewhere. Nothing is then known of
+  // the profiling, and for probabilities the predictors have no members.
+  std::string foreign{};
+  // Whether it was not said which key byte that network is for.
+  bool any_byte = false;
 
   std::size_t profiling_traces() const { return training_traces + validation_traces; }
 };
@@ -121,7 +126,11 @@ struct Model {
   }
 };
 
-// Drops the predictors for other bytes. Throws if one of `bytes` has none; `name` is what the error calls the model.
+// What stands in for the frequencies of labels that were never seen: natural ones, or equal ones if it was `balanced`.
+Predictor foreign_predictor(const Target& target, bool balanced);
+
+// Drops the predictors for other bytes, unless `bytes` is empty. Throws if one of them has none; `name` is what the
+// error calls the model. A model for any byte must be given one.
 void keep_bytes(Model& model, std::span<const std::size_t> bytes, const std::string& name);
 
 }  // namespace sidelight

@@ -56,7 +56,8 @@ bool fits(const Predictor& predictor, const Model& model) {
 
 Model read_model(const Json& manifest, const ArchiveReader& archive) {
   Model model{provenance_from(manifest), read_standardisation(archive, "")};
-  model.provenance.fingerprints = archive.read<std::uint64_t>("fingerprints");
+  const bool profiled = model.provenance.foreign.empty();
+  if (profiled) model.provenance.fingerprints = archive.read<std::uint64_t>("fingerprints");
   if (const Json& entry = manifest.at("alignment"); !entry.is_null())
     model.aligned = {read_alignment(entry, "aligned/", archive), read_standardisation(archive, "aligned/")};
   model.transforms = read_transforms(manifest.at("transforms"), model.samples(), archive);
@@ -65,7 +66,8 @@ Model read_model(const Json& manifest, const ArchiveReader& archive) {
     std::vector<Member>& members = model.predictors[i].members;
     for (std::size_t j = 0; j < members.size(); ++j) members[j].trained.parameters = archive.read<float>(path_of(i, j));
   }
-  if (model.predictors.empty() || model.provenance.profiling_traces() == 0) archive.fail_damaged("it is empty");
+  if (model.predictors.empty() || (profiled && model.provenance.profiling_traces() == 0))
+    archive.fail_damaged("it is empty");
   if (!fits(model.standardisation, model) || (model.aligned && !fits(*model.aligned, model)) ||
       !std::ranges::all_of(model.predictors, [&](const Predictor& predictor) { return fits(predictor, model); })) {
     archive.fail_damaged("its arrays do not fit its description");
@@ -77,7 +79,7 @@ Model read_model(const Json& manifest, const ArchiveReader& archive) {
 
 void save_model(const Model& model, const std::filesystem::path& path) {
   save_archive(path, model_kind, [&](ArchiveWriter& archive) {
-    archive.write("fingerprints", model.provenance.fingerprints);
+    if (model.provenance.foreign.empty()) archive.write("fingerprints", model.provenance.fingerprints);
     write(archive, "", model.standardisation);
     write_transforms(model.transforms, archive);
     if (model.aligned) {

@@ -175,7 +175,9 @@ Json document_of(const Evaluation& evaluation, const RunRecord& run) {
   for (std::size_t place = 0; place < evaluation.bytes.size(); ++place) {
     document["bytes"].push_back(entry_of(evaluation.bytes[place], evaluation.options.likelihood));
     document["bytes"].back()["evidence"] =
-        entry_of(evaluation.evidence.bytes[place], evaluation.evidence.block, evaluation.model);
+        evaluation.evidence.bytes.empty()
+            ? Json()
+            : entry_of(evaluation.evidence.bytes[place], evaluation.evidence.block, evaluation.model);
   }
   return document;
 }

@@ -41,6 +41,17 @@ TextTable settings_table(const Evaluation& evaluation, const RunRecord& run) {
   const Provenance& from = evaluation.model.provenance;
   const AttackSet& set = evaluation.attack_set;
   const auto origin = [](const std::string& simulation) { return simulation.empty() ? "" : " (" + simulation + ")"; };
+  const std::string curves =
+      fmt::format("{} likelihood; {}, seed {}", likelihood_names.of(evaluation.options.likelihood),
+                  counted(evaluation.options.draws.count, "draw"), evaluation.options.draws.seed);
+  if (!from.foreign.empty()) {
+    return {{"Model", from.foreign + ", which was made elsewhere"},
+            {"Attack traces", fmt::format("{} from {}{}, starting at number {}", with_commas(set.traces), set.file,
+                                          origin(set.simulation), set.first)},
+            {"Leakage model", evaluation.model.leakage().name()},
+            {"Curves", curves},
+            {"Program", describe(run)}};
+  }
   return {
       {"Profiling traces",
        fmt::format("{} for training and {} for validation, of {}, from {}{}", with_commas(from.training_traces),
@@ -53,8 +64,7 @@ TextTable settings_table(const Evaluation& evaluation, const RunRecord& run) {
       {"Transforms", (evaluation.model.transforms.empty() ? "" : describe(evaluation.model.transforms) + ", then ") +
                          describe_transforms(evaluation.model)},
       {"Method", describe_method(evaluation.model)},
-      {"Curves", fmt::format("{} likelihood; {}, seed {}", likelihood_names.of(evaluation.options.likelihood),
-                             counted(evaluation.options.draws.count, "draw"), evaluation.options.draws.seed)},
+      {"Curves", curves},
       {"Program", describe(run)}};
 }
 
@@ -70,13 +80,14 @@ Page page_of(const Evaluation& evaluation, const RunRecord& run) {
                     {"key_rank", key_rank_line(evaluation)},
                     {"searched", evaluation.model.provenance.effort.has_value()},
                     {"scouted", !evaluation.model.provenance.leakages.empty()},
+                    {"located", !evaluation.evidence.bytes.empty()},
                     {"simulated", evaluation.simulated()},
                     {"measured", evaluation.bytes.front().measurement.has_value()},
                     {"headings", headings},
                     {"rows", rows},
                     {"command", run.command},
                     {"settings", settings_table(evaluation, run)}};
-  return {assets::evaluation_page(), assets::evaluation_script(), values};
+  return {assets::evaluation_page(), assets::evaluation_script(), values, document_of(evaluation, run)};
 }
 
 TextTable curves_csv(const Evaluation& evaluation) {
@@ -102,8 +113,9 @@ TextTable curves_csv(const Evaluation& evaluation) {
 
 }  // namespace
 
-void write_report(const Evaluation& evaluation, const RunRecord& run, const std::filesystem::path& path) {
-  write_report(path, document_of(evaluation, run), page_of(evaluation, run), [&] { return curves_csv(evaluation); });
+Report report_of(const Evaluation& evaluation, const RunRecord& run) {
+  return {[&] { return document_of(evaluation, run); }, [&] { return page_of(evaluation, run); },
+          [&] { return curves_csv(evaluation); }};
 }
 
 }  // namespace sidelight

@@ -40,14 +40,15 @@ Json document_of(const Explanation& explanation, const RunRecord& run) {
   return document;
 }
 
-void write_report(const Explanation& explanation, const RunRecord& run, const std::filesystem::path& path) {
+Report report_of(const Explanation& explanation, const RunRecord& run) {
   const Json values{{"name", std::filesystem::path(explanation.file).filename().string()},
                     {"simulated", explanation.simulated},
                     {"detector", explanation.of_detector},
                     {"block", explanation.block},
                     {"command", run.command}};
-  write_report(path, document_of(explanation, run), {assets::explanation_page(), assets::explanation_script(), values},
-               [&] { return csv_of(explanation); });
+  const auto document = [&] { return document_of(explanation, run); };
+  return {document, [=] { return Page{assets::explanation_page(), assets::explanation_script(), values, document()}; },
+          [&] { return csv_of(explanation); }};
 }
 
 }  // namespace sidelight

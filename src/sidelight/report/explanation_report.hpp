@@ -6,6 +6,6 @@
 namespace sidelight {
 
 Json document_of(const Explanation& explanation, const RunRecord& run);
-void write_report(const Explanation& explanation, const RunRecord& run, const std::filesystem::path& path);
+Report report_of(const Explanation& explanation, const RunRecord& run);
 
 }  // namespace sidelight

@@ -80,23 +80,24 @@ Json document_of(const GuardTest& test, const guard::Detector& detector, const R
   return document;
 }
 
-void write_report(const GuardTest& test, const guard::Detector& detector, const RunRecord& run,
-                  const std::filesystem::path& path) {
-  TextTable settings = detector_table(detector);
-  settings.push_back(
-      {"Tested on", test.simulation.empty() ? test.file : fmt::format("{} ({})", test.file, test.simulation)});
-  settings.push_back({"Program", describe(run)});
-  const Json values{{"name", std::filesystem::path(test.file).filename().string()},
-                    {"simulated", test.simulated},
-                    {"sentence", sentence_of(test)},
-                    {"notes", notes_of(test)},
-                    {"accuracies", accuracies_of(test)},
-                    {"confusion", confusion_table(test)},
-                    {"detections", detection_table(test, true)},
-                    {"command", run.command},
-                    {"settings", settings}};
-  write_report(path, document_of(test, detector, run), {assets::guard_page(), assets::guard_script(), values},
-               [&] { return csv_of(test); });
+Report report_of(const GuardTest& test, const guard::Detector& detector, const RunRecord& run) {
+  const auto page = [&] {
+    TextTable settings = detector_table(detector);
+    settings.push_back(
+        {"Tested on", test.simulation.empty() ? test.file : fmt::format("{} ({})", test.file, test.simulation)});
+    settings.push_back({"Program", describe(run)});
+    const Json values{{"name", std::filesystem::path(test.file).filename().string()},
+                      {"simulated", test.simulated},
+                      {"sentence", sentence_of(test)},
+                      {"notes", notes_of(test)},
+                      {"accuracies", accuracies_of(test)},
+                      {"confusion", confusion_table(test)},
+                      {"detections", detection_table(test, true)},
+                      {"command", run.command},
+                      {"settings", settings}};
+    return Page{assets::guard_page(), assets::guard_script(), values, document_of(test, detector, run)};
+  };
+  return {[&] { return document_of(test, detector, run); }, page, [&] { return csv_of(test); }};
 }
 
 }  // namespace sidelight

@@ -8,8 +8,7 @@ namespace sidelight {
 // Scripts rely on the keys, which docs/commands.md lists.
 Json document_of(const GuardTest& test, const guard::Detector& detector, const RunRecord& run);
 
-// As .csv, it is the table of detection or, for a detector with no benign class, the confusion matrix.
-void write_report(const GuardTest& test, const guard::Detector& detector, const RunRecord& run,
-                  const std::filesystem::path& path);
+// Its table is that of detection or, for a detector with no benign class, the confusion matrix.
+Report report_of(const GuardTest& test, const guard::Detector& detector, const RunRecord& run);
 
 }  // namespace sidelight

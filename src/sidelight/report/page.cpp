@@ -21,7 +21,9 @@ std::string script_safe(const Json& document) {
   return safe;
 }
 
-std::string html_of(const Json& document, const Page& page) {
+}  // namespace
+
+std::string html_of(const Page& page) {
   inja::Environment templates;
   templates.set_html_autoescape(true);
   templates.set_search_included_templates_in_files(false);
@@ -32,19 +34,16 @@ std::string html_of(const Json& document, const Page& page) {
   return fmt::format(
       "{}<style>\n{}</style>\n{}<script type=\"application/json\" "
       "id=\"result\">{}</script>\n<script>{}</script>\n<script>\n{}\n{}</script>\n",
-      body.substr(0, head_end), assets::style(), body.substr(head_end), script_safe(document), assets::plotly(),
+      body.substr(0, head_end), assets::style(), body.substr(head_end), script_safe(page.data), assets::plotly(),
       assets::plot_script(), page.script);
 }
 
-}  // namespace
-
-void write_report(const std::filesystem::path& path, const Json& document, const Page& page,
-                  const std::function<TextTable()>& csv) {
+void write_report(const Report& report, const std::filesystem::path& path) {
   const std::string extension = lower_case(path.extension().string());
-  if (extension == ".json") return write_atomically(path, to_text(document) + "\n");
-  if (extension != ".csv") return write_atomically(path, html_of(document, page));
+  if (extension == ".json") return write_atomically(path, to_text(report.document()) + "\n");
+  if (extension != ".csv") return write_atomically(path, html_of(report.page()));
   std::string text;
-  for (const std::vector<std::string>& row : csv()) text += fmt::format("{}\n", fmt::join(row, ","));
+  for (const std::vector<std::string>& row : report.csv()) text += fmt::format("{}\n", fmt::join(row, ","));
   write_atomically(path, text);
 }
 
@@ -56,16 +55,15 @@ std::string inert_cell(std::string_view text) {
 }
 
 Json document_of(const RunRecord& run) {
-  return {{"command", run.command},
-          {"sidelight_version", version},
-          {"threads", run.threads},
-          {"memory_mb", run.memory >> 20U},
-          {"kernels", instruction_set_names.of(instruction_set())}};
+  return {{"command", run.command}, {"sidelight_version", version},
+          {"threads", run.threads}, {"memory_mb", run.memory >> 20U},
+          {"device", run.device},   {"kernels", instruction_set_names.of(instruction_set())}};
 }
 
 std::string describe(const RunRecord& run) {
-  return fmt::format("Sidelight {}, {}, {} kernels, {} MB for traces", version, counted(run.threads, "thread"),
-                     instruction_set_names.of(instruction_set()), run.memory >> 20U);
+  return fmt::format("Sidelight {}, {}, {} kernels, {} MB for traces{}", version, counted(run.threads, "thread"),
+                     instruction_set_names.of(instruction_set()), run.memory >> 20U,
+                     run.device == "cpu" ? "" : ", networks on " + run.device);
 }
 
 }  // namespace sidelight

@@ -10,6 +10,7 @@ struct RunRecord {
   std::string command;
   int threads = 1;
   std::size_t memory = 0;
+  std::string device = "cpu";
 };
 
 }  // namespace sidelight

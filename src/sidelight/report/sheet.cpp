@@ -66,8 +66,7 @@ Json document_of(const SetRecord& set) {
           {"notes", set.notes}};
 }
 
-void write_report(const Sheet& sheet, const RunRecord& run, const std::filesystem::path& path,
-                  const std::function<Json()>& document, const std::function<TextTable()>& csv) {
+Page page_of(const Sheet& sheet, const RunRecord& run) {
   const Json values{{"name", sheet.file},
                     {"kind", sheet.kind},
                     {"simulated", sheet.simulated},
@@ -79,9 +78,8 @@ void write_report(const Sheet& sheet, const RunRecord& run, const std::filesyste
                     {"caption", sheet.caption},
                     {"command", run.command},
                     {"settings", TextTable{{"Program", describe(run)}}}};
-  const bool whole = lower_case(path.extension().string()) == ".json";
-  write_report(path, whole ? document() : Json{{"simulated", sheet.simulated}, {"plots", sheet.plots}},
-               {assets::sheet_page(), assets::sheet_script(), values}, csv);
+  return {
+      assets::sheet_page(), assets::sheet_script(), values, {{"simulated", sheet.simulated}, {"plots", sheet.plots}}};
 }
 
 }  // namespace sidelight

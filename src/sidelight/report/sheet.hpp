@@ -34,8 +34,6 @@ void add_place(Json& entry, std::size_t sample, const Transforms& transforms);
 
 Json document_of(const SetRecord& set);
 
-// `document` and `csv` are made only for a name that asks for them.
-void write_report(const Sheet& sheet, const RunRecord& run, const std::filesystem::path& path,
-                  const std::function<Json()>& document, const std::function<TextTable()>& csv);
+Page page_of(const Sheet& sheet, const RunRecord& run);
 
 }  // namespace sidelight

@@ -4,14 +4,59 @@
 
 #include <algorithm>
 
+#include "sidelight/nn/engine.hpp"
 #include "sidelight/study/averages.hpp"
 #include "sidelight/study/guard/workshop.hpp"
 #include "sidelight/study/workshop.hpp"
+#include "sidelight/workflow/classical/passes.hpp"
+#include "sidelight/workflow/outputs.hpp"
+#include "sidelight/workflow/remote.hpp"
 
 namespace sidelight::study {
 namespace {
 
 namespace fs = std::filesystem;
+
+// All that orders and runs a study's jobs.
+struct Works {
+  Works(const fs::path& folder, const fs::path& data_folder, bool of_guarding, const Runtime& runtime)
+      : guards(of_guarding),
+        store(folder,
+              {{"folder", absolute(folder).string()},
+               {"data", (fs::current_path() / data_folder).string()},
+               {"guards", guards},
+               {"device", runtime.device},
+               {"memory", runtime.memory}},
+              runtime),
+        workshop(folder, data_folder, store, notes, runtime),
+        guard_workshop(folder, data_folder, store, notes) {}
+
+  Ticket order(const Json& settings) { return guards ? guard_workshop.order(settings) : workshop.order(settings); }
+
+  bool guards;
+  JobStore store;
+  Notes notes;
+  Workshop workshop;
+  GuardWorkshop guard_workshop;
+};
+
+// The hash covers the traces' content, so a worker that sees other files cannot run the job.
+Json run_study_job(const Json& job, Runtime runtime) {
+  const Json& site = job.at("site");
+  runtime.device = site.at("device");
+  runtime.memory = site.at("memory");
+  nn::check_device(runtime.device);
+  const std::string folder = site.at("folder");
+  if (!fs::is_directory(folder)) throw Error(folder, "is not there; put the study's folder on a shared file system");
+  Works works(folder, site.at("data").get<std::string>(), site.at("guards"), runtime);
+  const std::string hash = works.order(job.at("settings")).hash;
+  if (hash != job.at("hash").get<std::string>())
+    throw Error(site.at("data").get<std::string>(),
+                "has other files than the client has there; put them on a shared file system");
+  if (!job.contains("simulate")) return works.store.run(hash);
+  works.guard_workshop.simulate(job["simulate"], runtime);
+  return {};
+}
 
 void note_idle_choices(const Variant& variant, const Source& source, Notes& notes) {
   for (const char* name : {"simulate", "traces", "samples", "noise", "delay", "desync"}) {
@@ -53,10 +98,7 @@ Study run_study(const StudyOptions& options, const Runtime& runtime) {
   for (const Experiment& experiment : file.experiments) variants.push_back(expand(file, experiment));
 
   const fs::path data_folder = options.data_folder.empty() ? options.file.parent_path() : options.data_folder;
-  JobStore store(study.folder, runtime);
-  Notes notes;
-  Workshop workshop(study.folder, data_folder, store, notes, runtime);
-  GuardWorkshop guard_workshop(study.folder, data_folder, store, notes);
+  Works works(study.folder, data_folder, file.guards, runtime);
   std::vector<std::vector<std::string>> hashes;
   for (std::size_t i = 0; i < variants.size(); ++i) {
     Findings& findings = study.experiments.emplace_back(file.experiments[i]);
@@ -64,26 +106,31 @@ Study run_study(const StudyOptions& options, const Runtime& runtime) {
       std::vector<std::string> own;
       Source source;
       for (const Json& settings : variant.repeats) {
-        const Ticket ticket =
-            file.guards ? guard_workshop.order(guard_job_from(settings)) : workshop.order(job_from(settings));
+        const Ticket ticket = works.order(settings);
         own.push_back(ticket.hash);
         source = ticket.source;
       }
       if (source.name.empty()) continue;
-      note_idle_choices(variant, source, notes);
+      note_idle_choices(variant, source, works.notes);
       findings.rows.push_back({variant, source});
       hashes.push_back(std::move(own));
     }
   }
-  study.notes = notes.all;
-  study.jobs = store.size();
+  study.notes = works.notes.all;
+  study.jobs = works.store.size();
   if (study.jobs == 0)
     throw Error(options.file.string(), "none of its trace files was found; give --data the folder that holds them");
-  guard_workshop.simulate(runtime);
-  study.jobs_run = store.work();
-
-  add_figures(study, hashes, store);
+  make_folder(study.folder);
+  works.guard_workshop.simulate(runtime);
+  study.jobs_run = works.store.work();
+  add_figures(study, hashes, works.store);
   return study;
+}
+
+std::string run_remote_job(std::string_view job, const Runtime& runtime) {
+  return answer(job, [&](const Json& own) {
+    return own.contains("pass") ? run_pass(own, runtime) : run_study_job(own, runtime);
+  });
 }
 
 }  // namespace sidelight::study

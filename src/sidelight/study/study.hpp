@@ -37,7 +37,10 @@ struct Study {
   std::vector<Findings> experiments{};
 };
 
-// Runs the jobs that the folder has no result for, side by side.
+// Runs the jobs that the folder has no result for, side by side or on the runtime's cluster.
 Study run_study(const StudyOptions& options, const Runtime& runtime);
+
+// Runs what a `Cluster` was given: a job of a study, or of a classical test. Bad input comes back in the outcome.
+std::string run_remote_job(std::string_view job, const Runtime& runtime);
 
 }  // namespace sidelight::study

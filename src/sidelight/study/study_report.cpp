@@ -149,7 +149,7 @@ Json document_of(const Study& study, const RunRecord& run) {
   return document;
 }
 
-std::filesystem::path write_reports(const Study& study, const RunRecord& run) {
+Report report_of(const Study& study, const RunRecord& run) {
   Json values{{"title", study.title},
               {"jobs", counted(study.jobs, "job")},
               {"notes", study.notes},
@@ -170,13 +170,9 @@ std::filesystem::path write_reports(const Study& study, const RunRecord& run) {
   }
   settings.push_back({"Program", describe(run)});
   values["settings"] = settings;
-  const Json document = document_of(study, run);
-  for (const char* name : {"report.html", "report.json", "report.csv"}) {
-    write_report(study.folder / name, document,
-                 {assets::study_page(), study.guards ? assets::guard_study_script() : assets::study_script(), values},
-                 [&] { return csv_of(study); });
-  }
-  return study.folder / "report.html";
+  const Page page{assets::study_page(), study.guards ? assets::guard_study_script() : assets::study_script(), values,
+                  document_of(study, run)};
+  return {[document = page.data] { return document; }, [page] { return page; }, [&] { return csv_of(study); }};
 }
 
 }  // namespace sidelight::study

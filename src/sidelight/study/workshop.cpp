@@ -63,7 +63,8 @@ const std::string& Workshop::checksum(const fs::path& file) {
   return known = fmt::format("{}:{}", input.size(), sum);
 }
 
-Ticket Workshop::order(Job job) {
+Ticket Workshop::order(const Json& settings) {
+  Job job = job_from(settings);
   runtime_.throw_if_cancelled();
   Source source = supply(job);
   if (source.name.empty()) return {"", source};
@@ -73,7 +74,8 @@ Ticket Workshop::order(Job job) {
       inputs["files"].push_back(checksum(file));
   }
   for (const auto& [name, file] : job.input.reading.side_files) inputs["side_files"][name] = checksum(file);
-  const std::string hash = store_.add(inputs, [job](const Runtime& runtime) { return run_job(job, runtime); });
+  const std::string hash =
+      store_.add(inputs, settings, [job](const Runtime& runtime) { return run_job(job, runtime); });
   for (const char* harmless : {"training", "byte"}) inputs.erase(harmless);
   if (checked_.insert(name_for(inputs)).second) {
     for (std::string& text : check_job(job, runtime_)) notes_.add(std::move(text));

@@ -16,7 +16,7 @@ class Workshop {
            const Runtime& runtime);
 
   // Finds or simulates the job's traces and checks that it can run, so that a mistake shows before hours are spent.
-  Ticket order(Job job);
+  Ticket order(const Json& settings);
 
  private:
   Source supply(Job& job);

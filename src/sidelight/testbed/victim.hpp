@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "sidelight/model/exchange/foreign_network.hpp"
 #include "sidelight/testbed/backdoors.hpp"
 #include "sidelight/testbed/classifier.hpp"
 #include "sidelight/testbed/integer_network.hpp"
@@ -29,6 +30,7 @@ struct Victim {
   double accuracy;
   // From which its triggers and its senders come.
   std::uint64_t seed;
+  bool poisoned;
 
   // Every layer, down to the softmax.
   std::string description() const;
@@ -42,5 +44,10 @@ inline std::uint64_t victim_seed(std::uint64_t seed, std::size_t index) {
 // The first victim from this seed that learns the images and takes at most `clocks`. Throws if none does.
 Victim make_victim(const Images& images, const VictimOptions& options, std::size_t clocks, std::uint64_t seed,
                    const Runtime& runtime);
+
+// Puts a network that was trained elsewhere on the accelerator, without backdoors. Its input is a pixel over 255.
+// Throws if it classifies too few of the images; `name` is what errors call it.
+Victim adopt_victim(exchange::ForeignNetwork network, const std::string& name, const Images& images,
+                    double min_accuracy, std::uint64_t seed);
 
 }  // namespace sidelight::testbed

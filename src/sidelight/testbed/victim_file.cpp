@@ -6,6 +6,7 @@
 #include "sidelight/core/version.hpp"
 #include "sidelight/model/archive.hpp"
 #include "sidelight/testbed/quantisation.hpp"
+#include "sidelight/traces/formats/hdf5_reader.hpp"
 
 namespace sidelight::testbed {
 namespace {
@@ -27,6 +28,13 @@ nn::Network network_of(const Json& manifest) {
 
 nn::Plan plan_of(const Json& manifest) {
   return {network_of(manifest), nn::Shape{manifest.at("rows"), 1, manifest.at("columns")}, manifest.at("classes")};
+}
+
+Classifier read_trained(const Json& manifest, const ArchiveReader& archive) {
+  Classifier trained{plan_of(manifest), archive.read<float>("parameters")};
+  if (trained.parameters.size() != trained.plan.parameters())
+    archive.fail_damaged("its arrays do not fit its description");
+  return trained;
 }
 
 IntegerNetwork read_deployed(const Json& manifest, const ArchiveReader& archive) {
@@ -51,11 +59,16 @@ IntegerNetwork read_deployed(const Json& manifest, const ArchiveReader& archive)
 void save_victim(const Victim& victim, const Gallery& gallery, const std::filesystem::path& path) {
   save_archive(path, victim_kind, [&](ArchiveWriter& archive) {
     const Images images = gallery.for_victims();
-    Json manifest{{"sidelight_version", version},  {"network", nn::describe(victim.network)},
-                  {"rows", images.shape.length},   {"columns", images.shape.breadth},
-                  {"classes", images.classes()},   {"accuracy", victim.accuracy},
-                  {"seed", victim.seed},           {"images", std::filesystem::path(images.name).filename().string()},
-                  {"images_hash", hash_of(images)}};
+    Json manifest{{"sidelight_version", version},
+                  {"network", nn::describe(victim.network)},
+                  {"rows", images.shape.length},
+                  {"columns", images.shape.breadth},
+                  {"classes", images.classes()},
+                  {"accuracy", victim.accuracy},
+                  {"seed", victim.seed},
+                  {"images", std::filesystem::path(images.name).filename().string()},
+                  {"images_hash", hash_of(images)},
+                  {"poisoned", victim.poisoned}};
     archive.write("parameters", victim.trained.parameters);
     for (std::size_t i = 0; const IntegerLayer& layer : victim.deployed) {
       constexpr std::array kinds{"convolution", "dense", "pool", "relu"};
@@ -84,13 +97,31 @@ Victim load_victim(const std::filesystem::path& path, const Gallery& gallery) {
                                              manifest.at("images").get<std::string>()));
     }
     const std::uint64_t seed = manifest.at("seed");
-    const Victim& victim = loaded.emplace_back(
-        network_of(manifest), Classifier{plan_of(manifest), archive.read<float>("parameters")},
-        read_deployed(manifest, archive), Backdoors(images, {seed, Stream::triggers}), manifest.at("accuracy"), seed);
-    if (victim.trained.parameters.size() != victim.trained.plan.parameters())
-      archive.fail_damaged("its arrays do not fit its description");
+    loaded.emplace_back(network_of(manifest), read_trained(manifest, archive), read_deployed(manifest, archive),
+                        Backdoors(images, {seed, Stream::triggers}), manifest.at("accuracy"), seed,
+                        manifest.value("poisoned", true));
   });
   return std::move(loaded.front());
+}
+
+Victim open_victim(const std::filesystem::path& path, const Gallery& gallery, double min_accuracy, std::uint64_t seed) {
+  if (is_directory(path)) return load_victim(path / "victim.h5", gallery);
+  if (!exists(path) || !sidelight_kind(path).empty()) return load_victim(path, gallery);
+  return adopt_victim(exchange::read_network(path), path.string(), gallery.for_victims(), min_accuracy, seed);
+}
+
+Json victim_manifest(const std::filesystem::path& path) {
+  Json found;
+  load_archive(path, victim_kind,
+               [&](const Json& manifest, const ArchiveReader& archive) { read_deployed(found = manifest, archive); });
+  return found;
+}
+
+Classifier load_trained(const std::filesystem::path& path) {
+  std::optional<Classifier> trained;
+  load_archive(path, victim_kind,
+               [&](const Json& manifest, const ArchiveReader& archive) { trained = read_trained(manifest, archive); });
+  return std::move(trained).value();
 }
 
 IntegerNetwork load_deployed(const std::filesystem::path& path) {

@@ -19,6 +19,13 @@ struct RawType {
 // From "int16", "int16be", or NumPy's ">i2".
 RawType parse_raw_type(std::string_view text);
 
+// An array in memory. One of traces may have fields, and say how it was simulated.
+struct HeldArray {
+  Field values;
+  std::map<std::string, Field> fields{};
+  std::string simulation{};
+};
+
 // What a file cannot say of itself.
 struct ReadOptions {
   // Fields in files of their own, by their standard names. They replace those among the traces.
@@ -35,14 +42,12 @@ struct ReadOptions {
   bool decrypt = false;
   // Takes the largest array where it is unclear which holds the traces. That is for a first look only.
   bool guess = false;
-  // Arrays in memory, each of which stands for the file of that name.
-  std::map<std::filesystem::path, Field> held{};
-  // How those that are traces were simulated; empty for measured ones.
-  std::string held_simulation{};
+  // Each stands for the file of that name.
+  std::map<std::filesystem::path, HeldArray> held{};
 
   const Field* find_held(const std::filesystem::path& name) const {
     const auto found = held.find(name);
-    return found == held.end() ? nullptr : &found->second;
+    return found == held.end() ? nullptr : &found->second.values;
   }
 };
 

@@ -34,11 +34,15 @@ TraceFile open_zip(const fs::path& path, const ReadOptions& options) {
   return holds_project(archive) ? open_project(archive) : open_npz(archive, options);
 }
 
+TraceFile open_held(const std::string& name, const HeldArray& held) {
+  if (!held.values.table) throw Error(name, "holds text; give an array of numbers, with a row for each trace");
+  TraceFile file{"array", TraceSet(name, held.values.table), std::nullopt, held.simulation};
+  for (const auto& [field_name, field] : held.fields) file.traces.add_field(field_name, field);
+  return file;
+}
+
 TraceFile open_by_content(const fs::path& path, const ReadOptions& options, const Runtime& runtime) {
-  if (const Field* held = options.find_held(path)) {
-    if (!held->table) throw Error(path.string(), "holds text; give an array of numbers, with a row for each trace");
-    return {"array", TraceSet(path.string(), held->table), std::nullopt, options.held_simulation};
-  }
+  if (options.held.contains(path)) return open_held(path.string(), options.held.at(path));
   const auto file = std::make_shared<const InputFile>(path);
   if (file->size() == 0) throw Error(file->name(), "is empty; check that the capture was saved and closed");
   const std::string start = first_bytes(*file);

@@ -76,7 +76,8 @@ void TraceStream::load(std::span<const std::uint32_t> blocks) {
 
 const std::byte* TraceStream::fill_buffer() {
   if (buffer_.size() == 0)
-    buffer_ = Buffer<std::byte>(std::min(window_blocks_ * block_rows_, traces_.size()) * traces_.trace_bytes());
+    buffer_ =
+        Buffer<std::byte>(std::min(window_blocks_ * block_rows_, traces_.size()) * traces_.trace_bytes(), Unfilled{});
   const std::size_t longest_run = std::max<std::size_t>(longest_read / traces_.trace_bytes(), 1);
   for (std::size_t i = 0, run = 0; i < positions_.size(); i += run) {
     runtime_.throw_if_cancelled();

@@ -64,38 +64,46 @@ void assemble_key(Evaluation& evaluation, const KnownTraces& known) {
 
 }  // namespace
 
-Evaluation score(const Model& model, const Screened& screened, const std::string& simulation, ModelInput& traces,
-                 const ScoringOptions& options, const Runtime& runtime) {
-  const KnownTraces& known = screened.traces;
-  const TraceSet& set = known.traces();
-  const AttackSet attack_set{
-      .file = set.file(),
-      .first = set.position(0),
-      .traces = set.size(),
-      .simulation = simulation,
-      .shift = mean_shift(model.standardisation, traces.stream(false), runtime),
-      .left_out = screened.left_out,
-      .texts_assumed = known.texts_assumed(),
-      .used_in_profiling = has_any_of(model.provenance.fingerprints, known, traces.untransformed()),
-      .key_known = known.has_key(),
-      .key_varies = known.key_varies(),
-      .key_replaced = known.key_replaced(),
-      .key_contradicted = known.key_contradicted()};
-  Evaluation evaluation{model, options, attack_set};
-  CurveMaker curves(set.size(), options.max_traces.value_or(set.size()), options.draws, runtime);
-  KeyRanker ranker(set.size(), options.max_traces.value_or(set.size()), options.draws.seed);
-  const std::vector<Predictor>& predictors = model.predictors;
+AttackSet attack_set_of(const KnownTraces& known, const std::string& simulation) {
+  return {.file = known.traces().file(),
+          .first = known.traces().position(0),
+          .traces = known.traces().size(),
+          .simulation = simulation,
+          .texts_assumed = known.texts_assumed(),
+          .key_known = known.has_key(),
+          .key_varies = known.key_varies(),
+          .key_replaced = known.key_replaced(),
+          .key_contradicted = known.key_contradicted()};
+}
+
+void score_bytes(Evaluation& evaluation, const KnownTraces& known,
+                 const std::function<Matrix(const Predictor&)>& predict, const Runtime& runtime) {
+  const ScoringOptions& options = evaluation.options;
+  const std::size_t count = known.traces().size();
+  CurveMaker curves(count, options.max_traces.value_or(count), options.draws, runtime);
+  KeyRanker ranker(count, options.max_traces.value_or(count), options.draws.seed);
+  const std::vector<Predictor>& predictors = evaluation.model.predictors;
   for (const Predictor& predictor : predictors) {
     runtime.progress("Attacking", evaluation.bytes.size(), predictors.size());
-    evaluation.bytes.push_back(
-        score_byte(predictor, values_of(traces.predict(predictor)), known, evaluation, curves, ranker));
+    evaluation.bytes.push_back(score_byte(predictor, values_of(predict(predictor)), known, evaluation, curves, ranker));
   }
   if (predictors.size() > 1 && evaluation.bytes.front().measurement) {
     evaluation.all_bytes = curves.whole();
     evaluation.key_rank = ranker.curve(runtime.threads);
   }
-  evaluation.evidence = map_evidence(model, traces, runtime);
   if (!known.key_varies()) assemble_key(evaluation, known);
+}
+
+Evaluation score(const Model& model, const Screened& screened, const std::string& simulation, ModelInput& traces,
+                 const ScoringOptions& options, const Runtime& runtime) {
+  Evaluation evaluation{model, options, attack_set_of(screened.traces, simulation)};
+  AttackSet& set = evaluation.attack_set;
+  set.left_out = screened.left_out;
+  if (model.provenance.foreign.empty()) set.shift = mean_shift(model.standardisation, traces.stream(false), runtime);
+  set.used_in_profiling = has_any_of(model.provenance.fingerprints, screened.traces, traces.untransformed());
+  score_bytes(
+      evaluation, screened.traces, [&](const Predictor& predictor) { return traces.predict(predictor); }, runtime);
+  evaluation.evidence = map_evidence(model, traces, runtime);
   return evaluation;
 }
 

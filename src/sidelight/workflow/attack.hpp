@@ -13,4 +13,9 @@ Evaluation attack(const Model& model, const TraceInput& input, const ScoringOpti
 Evaluation score(const Model& model, const Screened& screened, const std::string& simulation, ModelInput& traces,
                  const ScoringOptions& options, const Runtime& runtime);
 
+// The parts of that which need no traces. `predict` gives log-probabilities, as [trace][class].
+AttackSet attack_set_of(const KnownTraces& known, const std::string& simulation);
+void score_bytes(Evaluation& evaluation, const KnownTraces& known,
+                 const std::function<Matrix(const Predictor&)>& predict, const Runtime& runtime);
+
 }  // namespace sidelight

@@ -11,8 +11,7 @@ namespace {
 
 void add_key(TraceSet& traces, const std::vector<std::uint8_t>& key) {
   if (key.empty()) return;
-  if (read_keys(traces, false).count() > 1)
-    throw Error(traces.file(), "has a key of its own for each trace, so one key cannot be right; leave out --key");
+  if (read_keys(traces, false).count() > 1) fail_one_key(traces.file());
   traces.remove_field("key");
   traces.add_field("key", {table_of(rows_of(key, key.size())), traces.file()});
 }
@@ -24,19 +23,12 @@ TraceSet as_table(const TraceSet& traces) {
       [traces](std::size_t first, std::size_t count, std::span<std::byte> into) { traces.read(first, count, into); }));
 }
 
-}  // namespace
-
-SetRecord convert(const TraceInput& input, const TestOptions& options, const std::filesystem::path& out,
-                  std::optional<NumberType> type, const Runtime& runtime) {
-  check_trace_format(out);
-  check_output(out, input.paths());
-  TraceFile file = open_traces(input.file, input.reading, runtime);
+SetRecord prepare(TraceFile& file, const TraceInput& input, const TestOptions& options, const Runtime& runtime) {
   if (options.max_traces && file.attack_traces)
     throw Error(file.traces.file(), "has two groups of traces; leave out --max-traces");
   if (options.max_traces) file.traces = rows_as_set(file.traces, 0, std::min(file.traces.size(), *options.max_traces));
   add_key(file.traces, input.key);
   if (file.attack_traces) add_key(*file.attack_traces, input.key);
-  for (const std::filesystem::path& path : files_for(file, out)) check_output(path, file.sources);
   ProfileOptions fitting{.transforms = options.transforms};
   take_aim(options.aim, fitting);
   SetRecord record{file.traces.file(), 0, 0, file.simulation, fitted_transforms(fitting, file.traces, {}, runtime),
@@ -48,15 +40,37 @@ SetRecord convert(const TraceInput& input, const TestOptions& options, const std
     // Its rate and its trigger may no longer hold.
     file.sampling = {};
   }
-  write_traces(file, out, type, runtime);
   record.traces = file.traces.size() + (file.attack_traces ? file.attack_traces->size() : 0);
   record.samples = file.traces.samples();
-  file.traces.note_over_range(record.notes);
   if (!file.attack_traces && std::ranges::count(record.transforms, TransformKind::poi, &Transform::kind) > 0)
     record.notes.emplace_back(
         "All of these traces chose the points of interest, so an attack on them would flatter itself; give `evaluate` "
         "the transform instead.");
   return record;
+}
+
+}  // namespace
+
+SetRecord convert(const TraceInput& input, const TestOptions& options, const std::filesystem::path& out,
+                  std::optional<NumberType> type, const Runtime& runtime) {
+  check_trace_format(out);
+  check_output(out, input.paths());
+  TraceFile file = open_traces(input.file, input.reading, runtime);
+  for (const std::filesystem::path& path : files_for(file, out)) check_output(path, file.sources);
+  SetRecord record = prepare(file, input, options, runtime);
+  write_traces(file, out, type, runtime);
+  file.traces.note_over_range(record.notes);
+  return record;
+}
+
+std::pair<SetRecord, HeldSet> convert(const TraceInput& input, const TestOptions& options,
+                                      std::optional<NumberType> type, const Runtime& runtime) {
+  TraceFile file = open_traces(input.file, input.reading, runtime);
+  SetRecord record = prepare(file, input, options, runtime);
+  const TraceSet all = file.all_traces();
+  HeldSet held = hold(type ? all.with_samples(converted(as_table(all).table(), *type)) : all, runtime);
+  all.note_over_range(record.notes);
+  return {std::move(record), std::move(held)};
 }
 
 }  // namespace sidelight

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sidelight/traces/held_set.hpp"
 #include "sidelight/workflow/classical/examined_set.hpp"
 
 namespace sidelight {
@@ -8,5 +9,9 @@ namespace sidelight {
 // profiling group if there is one. Samples are rounded only if a type is given.
 SetRecord convert(const TraceInput& input, const TestOptions& options, const std::filesystem::path& out,
                   std::optional<NumberType> type, const Runtime& runtime);
+
+// The same into memory.
+std::pair<SetRecord, HeldSet> convert(const TraceInput& input, const TestOptions& options,
+                                      std::optional<NumberType> type, const Runtime& runtime);
 
 }  // namespace sidelight

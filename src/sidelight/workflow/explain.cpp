@@ -51,7 +51,9 @@ std::size_t block_for(std::size_t samples, std::size_t ripple) {
   return divide_up(samples, most_points_drawn * ripple) * ripple;
 }
 
-Explanation explain_detector(const guard::Detector& detector, const LabelledInput& input, const Runtime& runtime) {
+}  // namespace
+
+Explanation explain(const guard::Detector& detector, const LabelledInput& input, const Runtime& runtime) {
   const LabelledTraces data(input, Purpose::test, runtime);
   check_length(data.traces, detector.recorded_samples());
   const TraceSet traces = transformed(detector.transforms, data.traces);
@@ -75,7 +77,7 @@ Explanation explain_detector(const guard::Detector& detector, const LabelledInpu
   return explanation;
 }
 
-Explanation explain_model(const Model& model, const LabelledInput& input, const Runtime& runtime) {
+Explanation explain(const Model& model, const LabelledInput& input, const Runtime& runtime) {
   if (!input.labels.empty() || !input.leave_out.empty())
     throw UsageError("an AES model needs no labels; drop --labels and --leave-out");
   const TraceFile file = open_traces(input.file, input.reading, runtime);
@@ -96,15 +98,13 @@ Explanation explain_model(const Model& model, const LabelledInput& input, const 
   return explanation;
 }
 
-}  // namespace
-
 std::size_t Explanation::peak_sample(const Heat& heat) const {
   return (std::ranges::max_element(heat.mean_relevance) - heat.mean_relevance.begin()) * block + block / 2;
 }
 
 Explanation explain(const std::filesystem::path& model, const LabelledInput& input, const Runtime& runtime) {
-  if (sidelight_kind(model) == "model") return explain_model(load_model(model), input, runtime);
-  return explain_detector(load_detector(model), input, runtime);
+  if (sidelight_kind(model) == "model") return explain(load_model(model), input, runtime);
+  return explain(load_detector(model), input, runtime);
 }
 
 }  // namespace sidelight

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "sidelight/guard/detector.hpp"
+#include "sidelight/model/model.hpp"
 #include "sidelight/workflow/guard/labelled_traces.hpp"
 
 namespace sidelight {
@@ -30,7 +32,10 @@ struct Explanation {
   std::size_t peak_sample(const Heat& heat) const;
 };
 
-// `model` is a detector or an AES model. The second needs no labels.
+Explanation explain(const guard::Detector& detector, const LabelledInput& input, const Runtime& runtime);
+// It needs no labels.
+Explanation explain(const Model& model, const LabelledInput& input, const Runtime& runtime);
+// The file of either.
 Explanation explain(const std::filesystem::path& model, const LabelledInput& input, const Runtime& runtime);
 
 }  // namespace sidelight

@@ -39,12 +39,13 @@ std::vector<std::uint64_t> take_fingerprints(const KnownTraces& known, const Run
 bool continues_profiling(const Model& model, const KnownTraces& known) {
   const TraceSet& traces = known.traces();
   const std::size_t last = model.provenance.last_trace;
-  if (traces.size() <= last + 1) return false;
+  if (traces.size() <= last + 1 || model.provenance.fingerprints.empty()) return false;
   std::vector<std::byte> buffer(traces.trace_bytes());
   return fingerprint(known.text(last), traces.read(last, 1, buffer)) == model.provenance.fingerprints.back();
 }
 
 bool has_any_of(std::vector<std::uint64_t> fingerprints, const KnownTraces& known, TraceStream& traces) {
+  if (fingerprints.empty()) return false;
   std::ranges::sort(fingerprints);
   bool found = false;
   traces.in_order([&](const Window& window) {

@@ -123,6 +123,10 @@ ByteRows read_keys(const TraceSet& traces, bool required_usable) {
   return keys;
 }
 
+void fail_one_key(const std::string& file) {
+  throw Error(file, "has a key of its own for each trace, so one key cannot be right; leave out --key");
+}
+
 KnownTraces::KnownTraces(TraceSet traces, const std::optional<Leakage>& leakage,
                          std::span<const std::uint8_t> given_key)
     : traces_(std::move(traces)),

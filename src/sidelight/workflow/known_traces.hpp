@@ -33,6 +33,9 @@ struct TraceInput {
 // The cipher keys that a file stores: one row if the key is fixed, and none if it has no usable one.
 ByteRows read_keys(const TraceSet& traces, bool required_usable);
 
+// For a key that is given with traces whose own key varies.
+[[noreturn]] void fail_one_key(const std::string& file);
+
 // A set's first few plaintexts with their ciphertexts, against which a key can be checked.
 class TextPairs {
  public:

@@ -54,7 +54,10 @@ class Generator {
   void choose_capture() {
     clocks_ = simulation_.clocks.value_or(paper_capture_clocks);
     std::size_t needed = 0;
-    if (const std::optional<nn::Network>& network = simulation_.victim.network) {
+    if (!simulation_.victim_file.empty())
+      only_victim_ = open_victim(simulation_.victim_file, gallery_, simulation_.victim.min_accuracy,
+                                 victim_seed(simulation_.seed, 0));
+    if (const std::optional<nn::Network> network = only_victim_ ? only_victim_->network : simulation_.victim.network) {
       needed = shortest_capture(inference_clocks({*network, own_images_.shape, own_images_.classes()}));
       if (needed > simulation_.clocks.value_or(longest_capture)) {
         throw UsageError(fmt::format("the network needs a capture of {}, past the limit of {}; make it smaller{}",
@@ -90,7 +93,8 @@ class Generator {
     const Victim victim =
         only_victim_ ? *only_victim_ : train_victim(index, simulation_.victims == 1 ? runtime_ : quiet);
     if (!simulation_.victims_folder.empty()) save_victim(victim, gallery_, simulation_.victim_path(index));
-    const Senders senders(gallery_, victim, victim.seed, quiet);
+    const std::uint64_t own_seed = victim_seed(simulation_.seed, index);
+    const Senders senders(gallery_, victim, own_seed, quiet);
     parallel_for(threads, missing.size(), [&](std::size_t i) {
       const QueryPlan::Part& part = plan_.parts()[missing[i] % plan_.parts().size()];
       const std::size_t kind = part.for_test ? 1 : 0;
@@ -100,7 +104,7 @@ class Generator {
       for (const Query& query : plan_.send(part, senders, runtime_)) {
         runtime_.throw_if_cancelled();
         // The seed follows from the row, and the queries come in random order.
-        const std::uint64_t seed = Random(victim.seed, Stream::simulated_trace, row++)();
+        const std::uint64_t seed = Random(own_seed, Stream::simulated_trace, row++)();
         batch.add(query, capture(victim.deployed, query.pixels, boards_.at(kind), seed, trace), trace);
       }
       batch.write_fields();
@@ -114,7 +118,9 @@ class Generator {
     const char* noise = idle_.empty() ? "modelled" : "recorded";
     return fmt::format(
         "simulated accelerator: {} on {}, sensor {}, {} capture read every {}, full load {} counts, {} noise, seed {}",
-        counted(simulation_.victims, simulation_.victim.poisoned ? "backdoored victim" : "clean victim"),
+        counted(simulation_.victims, (only_victim_ ? only_victim_->poisoned : simulation_.victim.poisoned)
+                                         ? "backdoored victim"
+                                         : "clean victim"),
         std::filesystem::path(own_images_.name).filename().string(), place_names.of(board.place),
         capture_names.of(board.capture), board.read_every == 1 ? "clock" : counted(board.read_every, "clock"),
         board.full_load, board.noiseless ? "no" : noise, simulation_.seed);
@@ -125,6 +131,9 @@ class Generator {
     const VictimOptions& victim = simulation_.victim;
     Hash hash;
     hash.add(gallery_.hash());
+    if (only_victim_ && !simulation_.victim_file.empty()) {
+      for (const float weight : only_victim_->trained.parameters) hash.add(std::bit_cast<std::uint32_t>(weight));
+    }
     for (const double reading : idle_) hash.add(static_cast<std::uint64_t>(reading));
     for (const char c : description()) hash.add(static_cast<unsigned char>(c));
     return fmt::format("{} {} {} {} {} {} {} {} {:x}", version, victim.network ? nn::describe(*victim.network) : "",
@@ -148,7 +157,7 @@ class Generator {
 }  // namespace
 
 std::vector<std::filesystem::path> AcceleratorSimulation::inputs() const {
-  std::vector<std::filesystem::path> paths{gallery.images, gallery.labels, idle_readings};
+  std::vector<std::filesystem::path> paths{gallery.images, gallery.labels, idle_readings, victim_file};
   paths.insert(paths.end(), gallery.surrogates.begin(), gallery.surrogates.end());
   return paths;
 }

@@ -18,6 +18,8 @@ struct AcceleratorSimulation {
 
   std::size_t victims = 1;
   testbed::VictimOptions victim{};
+  // The one victim, from an earlier run or another framework, in place of one that is trained.
+  std::filesystem::path victim_file{};
   testbed::QueryMix queries{};
 
   testbed::BoardSettings board{};

@@ -72,7 +72,7 @@ TraceSet attack_part(const TraceFile& file, std::optional<std::size_t> attack_tr
 
 void check_key_applies(const TraceInput& input, std::initializer_list<const KnownTraces*> parts) {
   if (input.key.empty() || !std::ranges::all_of(parts, &KnownTraces::key_varies)) return;
-  throw Error(input.file.string(), "has a key of its own for each trace, so one key cannot be right; leave out --key");
+  fail_one_key(input.file.string());
 }
 
 Split split_traces(const TraceInput& input, const std::optional<Leakage>& leakage, const Runtime& runtime) {

@@ -171,8 +171,8 @@ void reach_verdict(Evaluation& evaluation, const ControlRunner& run_control) {
   const Conclusion conclusion = decide(evaluation, run_control);
   if (conclusion == Conclusion::leakage || conclusion == Conclusion::key_recovered)
     evaluation.verdict = Verdict::leakage_found;
-  if (conclusion == Conclusion::nothing) {
-    evaluation.verdict = Verdict::no_leakage_found;
+  if (conclusion == Conclusion::nothing) evaluation.verdict = Verdict::no_leakage_found;
+  if (conclusion == Conclusion::nothing && evaluation.model.provenance.foreign.empty()) {
     // The formula is for weak leaks.
     if (const double correlation = weakest_leak(evaluation); correlation < 0.6) evaluation.weakest_leak = correlation;
   }

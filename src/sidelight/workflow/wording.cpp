@@ -137,6 +137,13 @@ void add_notes_on_search(const Evaluation& evaluation, Conclusion conclusion, st
 // What a negative verdict may have missed.
 void add_caveats(const Evaluation& evaluation, std::vector<std::string>& notes) {
   const Model& model = evaluation.model;
+  if (!model.provenance.foreign.empty()) {
+    notes.push_back(
+        fmt::format("This does not show that the device is safe. Only {} was tried, under the {} model. Check its key "
+                    "byte and its labels, and that the traces are scaled as in its training.",
+                    model.provenance.foreign, model.leakage().name()));
+    return;
+  }
   notes.push_back("This does not show that the device is safe. " + what_was_tried(model));
   if (model.predictors.front().shares() == 1) notes.push_back(what_would_show(evaluation));
   if (model.provenance.training_traces < model.samples()) {
@@ -173,6 +180,11 @@ void add_notes_on_control(const Evaluation& evaluation, bool control_available, 
     return evaluation.attack_set.key_known ? byte.shares_key
                                            : std::ranges::count(predictor.common_key_bytes, byte.guess.key) > 0;
   });
+  if (!evaluation.model.provenance.foreign.empty() && evaluation.verdict == Verdict::leakage_found) {
+    notes.emplace_back(
+        "The model was profiled elsewhere. This result holds if that was on other traces, and under other keys: with "
+        "one key for both, a device that leaks only its text could look like this.");
+  }
   if (!control_available && rests_on_one_key && evaluation.verdict == Verdict::leakage_found) {
     notes.emplace_back(
         "The model was profiled under this same key, so a device that leaks only its text could look like this. "

@@ -8,13 +8,17 @@
 
 namespace sidelight {
 
-void each_band(const TraceSet& traces, std::size_t bytes_for_sample, const Runtime& runtime,
-               const std::function<void(const Band&)>& visit) {
-  constexpr std::size_t step = 32;
+void check_testable(const TraceSet& traces) {
   if (traces.samples() > max_tested_samples) {
     throw Error(traces.file(), fmt::format("has {}, past the limit of {} for a test; keep a --window of them",
                                            counted(traces.samples(), "sample"), with_commas(max_tested_samples)));
   }
+}
+
+void each_band(const TraceSet& traces, std::size_t bytes_for_sample, const Runtime& runtime,
+               const std::function<void(const Band&)>& visit) {
+  constexpr std::size_t step = 32;
+  check_testable(traces);
   // With few traces the sums outweigh them, and are best kept within the cache.
   const bool few = traces.size() * size_of(traces.type()) < bytes_for_sample / 4;
   const bool held = few && traces.size() * traces.trace_bytes() <= std::size_t{16} << 20U;

@@ -10,6 +10,8 @@ namespace sidelight {
 // A result takes some tens of bytes for each sample.
 inline constexpr std::size_t max_tested_samples = 10'000'000;
 
+void check_testable(const TraceSet& traces);
+
 // The same samples of every trace.
 struct Band {
   TraceSet traces;

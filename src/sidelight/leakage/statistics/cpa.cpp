@@ -71,6 +71,15 @@ void solve(const Covariances& covariances, const Band& band, std::span<const Sca
 
 }  // namespace
 
+void Correlations::append(const Correlations& later) {
+  peaks.resize(later.peaks.size());
+  for (std::size_t point = 0; point < peaks.size(); ++point)
+    std::ranges::transform(peaks[point], later.peaks[point], peaks[point].begin(), std::ranges::max);
+  leader.insert(leader.end(), later.leader.begin(), later.leader.end());
+  leading.insert(leading.end(), later.leading.begin(), later.leading.end());
+  following.insert(following.end(), later.following.begin(), later.following.end());
+}
+
 std::vector<Correlations> correlate(const TraceSet& traces, const Guesses& guesses, std::span<const std::size_t> counts,
                                     const Runtime& runtime) {
   const CovarianceMethod method = xor_method(guesses, traces).value_or(direct_method(guesses));

@@ -16,6 +16,9 @@ struct Correlations {
   std::vector<std::uint8_t> leader;
   std::vector<float> leading;
   std::vector<float> following;
+
+  // Adds the samples that come next.
+  void append(const Correlations& later);
 };
 
 // `counts` must rise to the number of traces.

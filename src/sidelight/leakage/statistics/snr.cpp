@@ -113,7 +113,7 @@ void solve(const ClassSums& sums, std::span<const ClassSums::Totals> by_cell, co
 using Classifier = std::function<std::vector<std::vector<std::uint8_t>>(std::size_t first, std::size_t count)>;
 
 std::vector<Snr> measure(const TraceSet& traces, std::size_t targets, std::size_t classes, const Classifier& classify,
-                         const Runtime& runtime) {
+                         const Runtime& runtime, std::size_t all_samples) {
   const Digits digits(classes, targets);
   const std::size_t groupings = divide_up(targets, digits.in_label);
   std::vector<Snr> measured(targets);
@@ -139,7 +139,8 @@ std::vector<Snr> measure(const TraceSet& traces, std::size_t targets, std::size_
     for (std::size_t cell = 0; cell < totals.size(); ++cell) totals[cell] = sums.totals(cell, room);
     parallel_for(runtime.threads, targets, [&](std::size_t target) {
       measured[target].by_sample.resize(traces.samples());
-      solve(sums, totals, digits, band, kurtosis, target, false_alarms / targets / traces.samples(), measured[target]);
+      solve(sums, totals, digits, band, kurtosis, target,
+            false_alarms / targets / std::max(all_samples, traces.samples()), measured[target]);
     });
   });
   return measured;
@@ -147,15 +148,23 @@ std::vector<Snr> measure(const TraceSet& traces, std::size_t targets, std::size_
 
 }  // namespace
 
-Snr measure_snr(const TraceSet& traces, std::span<const std::uint8_t> labels, const Runtime& runtime) {
+void Snr::append(const Snr& later) {
+  if (by_sample.empty() || std::pair(later.leaks(), later.by_sample[later.peak]) > std::pair(leaks(), by_sample[peak]))
+    std::tie(peak, threshold) = std::pair(by_sample.size() + later.peak, later.threshold);
+  by_sample.insert(by_sample.end(), later.by_sample.begin(), later.by_sample.end());
+  classes = later.classes;
+}
+
+Snr measure_snr(const TraceSet& traces, std::span<const std::uint8_t> labels, const Runtime& runtime,
+                std::size_t all_samples) {
   const auto classify = [&](std::size_t first, std::size_t count) {
     return std::vector(1, std::vector(&labels[first], &labels[first] + count));
   };
-  return measure(traces, 1, std::ranges::max(labels) + 1, classify, runtime).front();
+  return measure(traces, 1, std::ranges::max(labels) + 1, classify, runtime, all_samples).front();
 }
 
 std::vector<Snr> measure_snr(const TraceSet& traces, std::span<const Formula> targets,
-                             std::span<const std::uint8_t> key, const Runtime& runtime) {
+                             std::span<const std::uint8_t> key, const Runtime& runtime, std::size_t all_samples) {
   const auto classify = [&](std::size_t first, std::size_t count) {
     FieldValues fields(traces.slice(first, count), key);
     std::vector<std::vector<InputValues>> inputs;
@@ -165,7 +174,7 @@ std::vector<Snr> measure_snr(const TraceSet& traces, std::span<const Formula> ta
     return labels;
   };
   return measure(traces, targets.size(), std::ranges::max_element(targets, {}, &Formula::highest)->highest() + 1,
-                 classify, runtime);
+                 classify, runtime, all_samples);
 }
 
 std::vector<std::uint32_t> strongest_samples(std::span<const Snr> measured, std::size_t count) {

@@ -95,6 +95,7 @@ PowerSums start_group(const TraceSet& traces, const std::vector<bool>& second, b
   for (std::size_t i = 0; i < second.size() && indexes.size() < 32; ++i) {
     if (second[i] == group) indexes.push_back(i);
   }
+  if (indexes.empty()) indexes.push_back(0);
   std::vector<std::byte> stored(indexes.size() * traces.trace_bytes());
   return {traces.select(indexes).read(0, indexes.size(), stored), powers};
 }
@@ -126,6 +127,22 @@ PowerSums::PowerSums(const Rows& some, std::size_t powers)
   if (!is_native(some.type)) return;
   std::ranges::copy(units_.mean(), origin_.begin());
   std::ranges::copy(units_.scale(), scale_.begin());
+}
+
+std::vector<double> PowerSums::state() const {
+  std::vector<double> all{static_cast<double>(traces_), static_cast<double>(units_.samples())};
+  for (const std::vector<double>* part : {&units_.mean(), &units_.scale(), &sums_})
+    all.insert(all.end(), part->begin(), part->end());
+  return all;
+}
+
+PowerSums::PowerSums(std::span<const double> state, std::size_t powers)
+    : powers_(powers), padded_(0), traces_(state[0]), units_(Standardisation::scaling(0)) {
+  const auto samples = static_cast<std::ptrdiff_t>(state[1]);
+  const auto means = state.begin() + 2;
+  units_ = {{means, means + samples}, {means + samples, means + 2 * samples}};
+  sums_.assign(means + 2 * samples, state.end());
+  padded_ = sums_.size() / powers;
 }
 
 void PowerSums::add(const Rows& rows, std::span<const std::uint32_t> chosen) {
@@ -178,8 +195,26 @@ PowerSums::Powers PowerSums::moments(std::size_t sample) const {
   return moments;
 }
 
+std::vector<PowerSums> sum_groups(const Band& band, const std::vector<bool>& second, std::size_t orders, int threads) {
+  const TraceSet& traces = band.traces;
+  const std::vector groups{start_group(traces, second, false, 2 * orders),
+                           start_group(traces, second, true, 2 * orders)};
+  std::vector workers(threads, groups);
+  const std::size_t chunk = std::max<std::size_t>((64U << 20U) / traces.trace_bytes(), 64) * threads;
+  for (std::size_t first = 0; first < traces.size(); first += chunk) {
+    band.progress(first);
+    parallel_shares(threads, std::min(chunk, traces.size() - first), [&](Share share) {
+      add_share(traces, second, {share.index, first + share.first, first + share.last}, workers[share.index]);
+    });
+  }
+  for (const std::vector<PowerSums>& worker : std::span(workers).subspan(1)) {
+    for (std::size_t group = 0; group < 2; ++group) workers[0][group].merge(worker[group]);
+  }
+  return workers.front();
+}
+
 TTest t_test(const TraceSet& traces, const std::vector<bool>& second, std::size_t orders, double false_alarms,
-             const Runtime& runtime) {
+             const Runtime& runtime, const std::function<std::vector<PowerSums>(const Band&)>& sum_elsewhere) {
   const std::size_t in_second = std::count(second.begin(), second.end(), true);
   TTest test{{traces.size() - in_second, in_second}};
   test.threshold = std::max(
@@ -187,20 +222,7 @@ TTest t_test(const TraceSet& traces, const std::vector<bool>& second, std::size_
   const std::size_t bytes_for_sample = runtime.threads * (2 * (16 * orders + 40) + 32 * (size_of(traces.type()) + 4));
   each_band(traces, bytes_for_sample, runtime, [&](const Band& band) {
     test.orders.resize(orders, {std::vector<float>(traces.samples())});
-    const std::vector groups{start_group(band.traces, second, false, 2 * orders),
-                             start_group(band.traces, second, true, 2 * orders)};
-    std::vector workers(runtime.threads, groups);
-    const std::size_t chunk = std::max<std::size_t>((64U << 20U) / band.traces.trace_bytes(), 64) * runtime.threads;
-    for (std::size_t first = 0; first < traces.size(); first += chunk) {
-      band.progress(first);
-      parallel_shares(runtime.threads, std::min(chunk, traces.size() - first), [&](Share share) {
-        add_share(band.traces, second, {share.index, first + share.first, first + share.last}, workers[share.index]);
-      });
-    }
-    for (const std::vector<PowerSums>& worker : std::span(workers).subspan(1)) {
-      for (std::size_t group = 0; group < 2; ++group) workers[0][group].merge(worker[group]);
-    }
-    solve(workers[0], band, test);
+    solve(sum_elsewhere ? sum_elsewhere(band) : sum_groups(band, second, orders, runtime.threads), band, test);
   });
   return test;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sidelight/core/runtime.hpp"
+#include "sidelight/leakage/statistics/bands.hpp"
 #include "sidelight/traces/standardisation.hpp"
 
 namespace sidelight {
@@ -13,6 +13,10 @@ class PowerSums {
  public:
   // The origin and scale come from a few of the traces to come. `powers` is 2, 4 or 6.
   PowerSums(const Rows& some, std::size_t powers);
+
+  // To merge with others elsewhere, and for nothing else.
+  std::vector<double> state() const;
+  PowerSums(std::span<const double> state, std::size_t powers);
 
   void add(const Rows& rows, std::span<const std::uint32_t> chosen);
   void merge(const PowerSums& other);
@@ -52,8 +56,11 @@ struct TTest {
   std::vector<Order> orders{};
 };
 
-// `second` says which traces are in the second group. Each group needs two traces.
+// The sums of each group. `second` says which traces are in the second.
+std::vector<PowerSums> sum_groups(const Band& band, const std::vector<bool>& second, std::size_t orders, int threads);
+
+// Each group needs two traces. `sum_elsewhere` may stand in for sum_groups().
 TTest t_test(const TraceSet& traces, const std::vector<bool>& second, std::size_t orders, double false_alarms,
-             const Runtime& runtime);
+             const Runtime& runtime, const std::function<std::vector<PowerSums>(const Band&)>& sum_elsewhere = {});
 
 }  // namespace sidelight

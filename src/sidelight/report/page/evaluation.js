@@ -120,7 +120,7 @@ function draw() {
   const chosen = (items) => (chooser.value === "all" ? items : [items[chooser.value]]);
   const subject = chooser.selectedOptions[0].text;
   if (measured) drawRanks(chosen(result.bytes), subject);
-  drawEvidence(chosen(result.bytes), subject);
+  if (result.bytes[0].evidence) drawEvidence(chosen(result.bytes), subject);
   const predictors = chosen(result.model.predictors);
   if (result.model.effort !== null) drawTrials("candidates", `Candidates, ${subject}`, predictors.map((predictor) => predictor.candidates));
   drawTraining(predictors, subject);

@@ -4,6 +4,7 @@
 #include "sidelight/model/detector_file.hpp"
 #include "sidelight/study/guard/run_job.hpp"
 #include "sidelight/workflow/outputs.hpp"
+#include "sidelight/workflow/remote.hpp"
 
 namespace sidelight::study {
 
@@ -32,7 +33,8 @@ fs::path GuardWorkshop::place(AcceleratorSimulation& simulation) {
   return folder_ / (name + ".ets");
 }
 
-Ticket GuardWorkshop::order(GuardJob job) {
+Ticket GuardWorkshop::order(const Json& settings) {
+  GuardJob job = guard_job_from(settings);
   find_images(job.simulation.gallery);
   const testbed::Method* evader = job.evader;
   if (evader != nullptr && evader->craft == testbed::Craft::foreign &&
@@ -50,7 +52,7 @@ Ticket GuardWorkshop::order(GuardJob job) {
   // The first job of each detector starts before any that would only wait for it.
   const std::size_t turn = std::min<std::size_t>(detectors_[detector].jobs++, 1);
   const std::string hash = store_.add(
-      inputs,
+      inputs, settings,
       [=, this](const Runtime& runtime) {
         if (!job.uses_sensor()) return run_software_detector(job, traces, runtime);
         const guard::Detector trained = detector_for(job, traces, detector, runtime);
@@ -58,8 +60,8 @@ Ticket GuardWorkshop::order(GuardJob job) {
       },
       turn);
   if (store_.result(hash).is_null()) {
-    wanted_.emplace(traces, job.simulation);
-    wanted_.emplace(test, moved);
+    wanted_.try_emplace(traces, job.simulation, hash);
+    wanted_.try_emplace(test, moved, hash);
   }
   const std::optional<nn::Network>& network = job.simulation.victim.network;
   return {hash,
@@ -68,15 +70,30 @@ Ticket GuardWorkshop::order(GuardJob job) {
            true, true}};
 }
 
+void GuardWorkshop::simulate(const std::string& name, const Runtime& runtime) {
+  const fs::path path = folder_ / name;
+  make_folder(folder_);
+  if (!fs::exists(path)) simulate_accelerator(wanted_.at(path).first, path, runtime);
+}
+
 void GuardWorkshop::simulate(const Runtime& runtime) {
-  for (std::size_t done = 0; const auto& [path, simulation] : wanted_) {
-    make_folder(folder_);
+  std::vector<fs::path> due;
+  std::ranges::copy_if(std::views::keys(wanted_), std::back_inserter(due),
+                       [](const fs::path& path) { return !fs::exists(path); });
+  if (runtime.cluster) {
+    const auto job_at = [&](std::size_t i) {
+      Json job = store_.remote_job(wanted_.at(due[i]).second);
+      job["simulate"] = due[i].filename().string();
+      return job;
+    };
+    return hand_out(due.size(), job_at, "Simulating", runtime, [](std::size_t, const Json&) {});
+  }
+  for (std::size_t done = 0; done < due.size(); ++done) {
     Runtime own = runtime;
     own.on_progress = [&](std::string_view stage, double part) {
-      if (stage == "Simulating") runtime.progress(stage, 1000 * (done + part), 1000 * wanted_.size());
+      if (stage == "Simulating") runtime.progress(stage, 1000 * (done + part), 1000 * due.size());
     };
-    if (!fs::exists(path)) simulate_accelerator(simulation, path, own);
-    ++done;
+    simulate(due[done].filename().string(), own);
   }
 }
 

@@ -13,9 +13,11 @@ class GuardWorkshop {
  public:
   GuardWorkshop(const std::filesystem::path& folder, std::filesystem::path data_folder, JobStore& store, Notes& notes);
 
-  Ticket order(GuardJob job);
+  Ticket order(const Json& settings);
   // Makes the traces of the jobs that have no result, each set on all threads.
   void simulate(const Runtime& runtime);
+  // Only the set of that name, for a cluster.
+  void simulate(const std::string& name, const Runtime& runtime);
 
  private:
   void find_images(testbed::GalleryFiles& files);
@@ -29,7 +31,8 @@ class GuardWorkshop {
   JobStore& store_;
   Notes& notes_;
   std::map<std::vector<std::filesystem::path>, std::uint64_t> galleries_;
-  std::map<std::filesystem::path, AcceleratorSimulation> wanted_;
+  // With the hash of a job that wants each.
+  std::map<std::filesystem::path, std::pair<AcceleratorSimulation, std::string>> wanted_;
   struct Shared {
     std::mutex training;
     std::size_t jobs = 0;

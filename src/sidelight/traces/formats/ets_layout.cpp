@@ -11,12 +11,22 @@ namespace {
 
 std::string path_of(const std::string& table) { return table == "traces" ? table : "metadata/" + table; }
 
+// The output holds a lock of its own, with which HDF5's would clash on NFS.
+HighFive::File open_unlocked(const AtomicFile& output, HighFive::File::AccessMode mode) {
+  struct Unlocked {
+    static void apply(hid_t properties) { H5Pset_file_locking(properties, false, true); }
+  };
+  HighFive::FileAccessProps access;
+  access.add(Unlocked{});
+  return HighFive::File(output.temporary_path().string(), mode, access);
+}
+
 // Lays out contiguous data sets without filling them.
 void write_structure(const AtomicFile& output, const EtsContents& contents) {
   std::size_t bytes = 64U << 10U;
   for (const auto& [name, shape] : contents.tables()) bytes += shape.rows * shape.row_bytes();
   output.require_space(bytes);
-  HighFive::File file(output.temporary_path().string(), HighFive::File::Truncate);
+  HighFive::File file = open_unlocked(output, HighFive::File::Truncate);
   hdf5::write_format(file, trace_set_kind, trace_set_format_version);
   if (!contents.simulation.empty()) hdf5::write_text(file, simulation_attribute, contents.simulation);
   if (!contents.history.empty()) hdf5::write_text(file, history_attribute, contents.history);
@@ -53,7 +63,7 @@ EtsLayout::EtsLayout(AtomicFile& file, const EtsContents& contents, bool has_str
       has_structure ? "delete the .partial folder beside it" : "choose a folder with enough space";
   hdf5::guarded(file.destination().string(), "cannot be written", remedy, [&] {
     if (!has_structure) write_structure(file, contents);
-    const HighFive::File written(file.temporary_path().string(), HighFive::File::ReadOnly);
+    const HighFive::File written = open_unlocked(file, HighFive::File::ReadOnly);
     for (const auto& [name, shape] : shapes_) offsets_[name] = written.getDataSet(path_of(name)).getOffset();
   });
 }

@@ -35,11 +35,6 @@ T item_at(std::string_view bytes, std::size_t index = 0) {
   return item;
 }
 
-[[noreturn]] void fail_unreadable(const std::string& name) {
-  throw Error(name,
-              "cannot be read (" + std::generic_category().message(errno) + "); check the path and its permissions");
-}
-
 // A named pipe is opened without waiting for its writer, so that the wait counts as silence.
 InputFile::Handle open_stream(const std::filesystem::path& path) {
   const int descriptor =

@@ -19,16 +19,20 @@ double windowed_sinc(double at, double cutoff, double reach) {
 template <typename T>
 void mirror(std::span<const double> trace, std::ptrdiff_t margin, double level, std::span<T> out) {
   const std::ptrdiff_t size = std::ssize(trace);
-  const auto beyond = [&](std::ptrdiff_t at) {
-    const std::ptrdiff_t turn = std::abs(at) % std::max<std::ptrdiff_t>(2 * size - 2, 1);
-    return trace[turn < size ? turn : 2 * size - 2 - turn] - level;
-  };
+  const auto beyond = [&](std::ptrdiff_t at) { return trace[mirrored(at, size)] - level; };
   for (std::ptrdiff_t at = 0; at < margin; ++at) out[at] = beyond(at - margin);
   for (std::ptrdiff_t at = 0; at < size; ++at) out[margin + at] = trace[at] - level;
   for (std::ptrdiff_t at = margin + size; at < std::ssize(out); ++at) out[at] = beyond(at - margin);
 }
 
-std::vector<float> taps_of(const Transform& transform) {
+}  // namespace
+
+std::ptrdiff_t mirrored(std::ptrdiff_t at, std::ptrdiff_t samples) {
+  const std::ptrdiff_t turn = std::abs(at) % std::max<std::ptrdiff_t>(2 * samples - 2, 1);
+  return turn < samples ? turn : 2 * samples - 2 - turn;
+}
+
+std::vector<float> filter_taps(const Transform& transform) {
   using enum TransformKind;
   const std::vector<double>& edges = transform.numbers;
   if (transform.kind == smooth) {
@@ -54,10 +58,8 @@ std::vector<float> taps_of(const Transform& transform) {
   return {taps.begin(), taps.end()};
 }
 
-}  // namespace
-
 Filter::Filter(const Transform& transform)
-    : taps_(taps_of(transform)),
+    : taps_(filter_taps(transform)),
       gain_(transform.kind == TransformKind::highpass || transform.kind == TransformKind::bandpass ? 0 : 1),
       extended_(transform.samples + taps_.size() - 1),
       fourier_(extended_.size()),
@@ -82,14 +84,20 @@ Resampler::Resampler(const Transform& transform)
   for (auto row : weights_.rowwise()) row /= row.sum();
 }
 
+std::pair<std::ptrdiff_t, std::span<const double>> Resampler::taps_for(std::size_t sample) const {
+  const double place = sample / ratio_;
+  const auto before = static_cast<std::ptrdiff_t>(place);
+  const auto row = weights_.row(std::lrint((place - before) * (weights_.rows() - 1)));
+  return {before - reach_, {row.data(), static_cast<std::size_t>(row.size())}};
+}
+
 void Resampler::apply(std::span<const double> trace, std::span<double> out) const {
   Eigen::RowVectorXd extended(trace.size() + weights_.cols());
   mirror(trace, reach_, 0, std::span(extended.data(), extended.size()));
   for (std::size_t j = 0; j < out.size(); ++j) {
-    const double place = j / ratio_;
-    const auto before = static_cast<Eigen::Index>(place);
-    out[j] = weights_.row(std::lrint((place - before) * (weights_.rows() - 1)))
-                 .dot(extended.segment(before, weights_.cols()));
+    const auto [first, taps] = taps_for(j);
+    out[j] =
+        Eigen::RowVectorXd::Map(taps.data(), weights_.cols()).dot(extended.segment(first + reach_, weights_.cols()));
   }
 }
 

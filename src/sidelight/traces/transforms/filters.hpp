@@ -9,7 +9,13 @@
 // Filters that delay nothing. Beyond its ends, a trace is taken to be its mirror image.
 namespace sidelight {
 
-// A windowed sinc, or a moving mean, applied through the Fourier transform. One thread may use it.
+// The sample that stands for one at any place.
+std::ptrdiff_t mirrored(std::ptrdiff_t at, std::ptrdiff_t samples);
+
+// A windowed sinc, or a moving mean. They are odd in number.
+std::vector<float> filter_taps(const Transform& transform);
+
+// Applies those through the Fourier transform. One thread may use it.
 class Filter {
  public:
   explicit Filter(const Transform& transform);
@@ -29,6 +35,8 @@ class Resampler {
  public:
   explicit Resampler(const Transform& transform);
 
+  // For one sample of the result: the first place that it weighs, and the weights from there on.
+  std::pair<std::ptrdiff_t, std::span<const double>> taps_for(std::size_t sample) const;
   void apply(std::span<const double> trace, std::span<double> out) const;
 
  private:

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "sidelight/numeric/intervals.hpp"
+#include "sidelight/workflow/classical/passes.hpp"
 
 namespace sidelight {
 namespace {
@@ -59,7 +60,7 @@ CpaResult attack_with(const ExaminedSet& set, const Aim& aim, const CpaOptions& 
   const Round round = round_of(checked.leakage.value());
   const AimedFormulas aimed = formulas_of(aim);
   const std::vector<std::size_t> counts = counts_up_to(set.traces().size(), own.points);
-  std::vector<Correlations> found = correlate(set.traces(), {aimed.formulas, set.key_varies()}, counts, runtime);
+  std::vector<Correlations> found = cpa_pass(set, aim, counts, runtime);
   CpaResult result{set.record(), aimed.names.front(), own.order, set.key_varies(), counts};
   KeyGuess guess(round);
   for (std::size_t i = 0; i < found.size(); ++i) {
@@ -115,7 +116,7 @@ CpaResult correlation_attack(const TraceInput& input, TestOptions options, const
     take_aim(options.aim, aimed);
     return measure_snr(some.traces(), likely_leaks(aimed, some.traces()).formulas, some.key(), runtime);
   };
-  const ExaminedSet set(open_traces(input.file, input.reading, runtime), input, options, find_leaks, runtime);
+  const ExaminedSet set(input, options, find_leaks, runtime);
   const std::vector<Leakage> usual =
       options.aim.is_open() ? usual_leakages(set.traces(), input.reading.decrypt) : std::vector<Leakage>();
   if (!usual.empty()) options.aim.leakage = usual.front();

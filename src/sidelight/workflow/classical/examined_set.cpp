@@ -2,10 +2,32 @@
 
 #include <fmt/format.h>
 
+#include "sidelight/core/hash.hpp"
 #include "sidelight/core/text.hpp"
+#include "sidelight/model/transform_storage.hpp"
+#include "sidelight/traces/each_trace.hpp"
+#include "sidelight/traces/set_joiner.hpp"
+#include "sidelight/workflow/classical/travel.hpp"
 #include "sidelight/workflow/portfolio/windows.hpp"
 
 namespace sidelight {
+
+namespace {
+
+TraceFile open_examined(const TraceInput& input, const TestOptions& options, const Runtime& runtime) {
+  TraceFile file = open_traces(input.file, input.reading, runtime);
+  if (options.second_file.empty()) return file;
+  const TraceFile second = open_traces(options.second_file, input.reading, runtime);
+  const auto first_of = [&](const TraceSet& all) {
+    return rows_as_set(all, 0, std::min(all.size(), options.max_traces.value_or(SIZE_MAX) / 2));
+  };
+  file.traces = joined_groups(first_of(file.all_traces()), first_of(second.all_traces()), "second_file");
+  file.attack_traces.reset();
+  if (file.simulation.empty()) file.simulation = second.simulation;
+  return file;
+}
+
+}  // namespace
 
 std::string SetRecord::counted_traces() const {
   return counted(traces, simulation.empty() ? "trace" : "simulated trace");
@@ -30,8 +52,7 @@ bool has_varying_key(const TraceSet& traces, const Runtime& runtime) {
   return varies;
 }
 
-ExaminedSet::ExaminedSet(const TraceFile& file, const TraceInput& input, const TestOptions& options,
-                         const std::function<std::vector<Snr>(const ExaminedSet&)>& find_leaks, const Runtime& runtime)
+ExaminedSet::ExaminedSet(const TraceFile& file, const TraceInput& input, const TestOptions& options)
     : traces_(file.all_traces()), record_{.file = traces_.file(), .simulation = file.simulation, .notes = file.notes} {
   if (input.reading.side_files.contains("label") && !options.aim.is_open())
     throw UsageError("--labels and a target both give classes; keep one");
@@ -46,26 +67,62 @@ ExaminedSet::ExaminedSet(const TraceFile& file, const TraceInput& input, const T
     throw Error(traces_.file(),
                 fmt::format("gives {}, and a test needs at least 4; if they lie in columns, add --transpose",
                             counted(traces_.size(), "trace")));
+}
+
+ExaminedSet::ExaminedSet(const TraceInput& input, const TestOptions& options,
+                         const std::function<std::vector<Snr>(const ExaminedSet&)>& find_leaks, const Runtime& runtime)
+    : ExaminedSet(open_examined(input, options, runtime), input, options) {
   find_key(input, runtime);
-  if (options.transforms.empty()) return;
-  // Samples that were chosen for their leak would seem to leak in the same traces, whatever they held.
-  const bool chooses = std::ranges::count(options.transforms, TransformKind::poi, &Transform::kind) > 0;
-  std::array<std::vector<std::uint32_t>, 2> parts;
-  Random random(0, Stream::split);
-  for (std::uint32_t i = 0; chooses && i < traces_.size(); ++i)
-    parts[i == 0 || (i > 3 && random.below(5) == 0) ? 0 : 1].push_back(i);
+  Json recipe = runtime.cluster ? Json{{"input", to_json(input, options)}, {"identity", identity()}} : Json();
+  const auto [fitting, tested] = parts_for(options.transforms);
   const auto find_in = [&](const TraceSet& own) {
     ExaminedSet some = *this;
     some.traces_ = own;
     return find_leaks(some);
   };
-  record_.transforms =
-      fitted_transforms(options.transforms, chooses ? traces_.select(parts[0]) : traces_, find_in, runtime);
-  traces_ = transformed(record_.transforms, chooses ? traces_.select(parts[1]) : traces_);
-  if (chooses)
+  record_.transforms = fitted_transforms(options.transforms, fitting, find_in, runtime);
+  if (tested.size() < traces_.size())
     record_.notes.push_back(fmt::format("The points of interest were chosen on {}, which were then left out.",
-                                        counted(parts[0].size(), "trace")));
+                                        counted(fitting.size(), "trace")));
+  traces_ = transformed(record_.transforms, tested);
   if (std::string note = note_on(record_.transforms); !note.empty()) record_.notes.push_back(std::move(note));
+  if (!runtime.cluster) return;
+  recipe.update({{"key", key_},
+                 {"key_varies", key_varies_},
+                 {"samples", traces_.samples()},
+                 {"transforms", entries_of(record_.transforms)}});
+  ArchiveWriter arrays(&recipe["arrays"]);
+  write_transforms(record_.transforms, arrays);
+  recipe_ = std::move(recipe);
+}
+
+ExaminedSet::ExaminedSet(const Json& recipe, const Runtime& runtime)
+    : ExaminedSet(open_examined(input_from(recipe.at("input")), options_from(recipe.at("input")), runtime),
+                  input_from(recipe.at("input")), options_from(recipe.at("input"))) {
+  if (identity() != recipe.at("identity"))
+    throw Error(traces_.file(), "is not the file that the client has at that path; put it on a shared file system");
+  recipe.at("key").get_to(key_);
+  key_varies_ = recipe.at("key_varies");
+  const Transforms transforms =
+      read_transforms(recipe.at("transforms"), recipe.at("samples"), ArchiveReader(&recipe.at("arrays")));
+  traces_ = transformed(transforms, parts_for(transforms).back());
+}
+
+// Samples that were chosen for their leak would seem to leak in the same traces, whatever they held.
+std::array<TraceSet, 2> ExaminedSet::parts_for(const Transforms& transforms) const {
+  if (std::ranges::count(transforms, TransformKind::poi, &Transform::kind) == 0) return {traces_, traces_};
+  std::array<std::vector<std::uint32_t>, 2> parts;
+  Random random(0, Stream::split);
+  for (std::uint32_t i = 0; i < traces_.size(); ++i)
+    parts[i == 0 || (i > 3 && random.below(5) == 0) ? 0 : 1].push_back(i);
+  return {traces_.select(parts[0]), traces_.select(parts[1])};
+}
+
+Json ExaminedSet::identity() const {
+  const TraceSet some = spread_sample(traces_, 4);
+  std::string bytes(some.size() * some.trace_bytes(), 0);
+  some.read_unchecked(0, some.size(), std::as_writable_bytes(std::span(bytes)));
+  return {traces_.size(), hash_of(bytes)};
 }
 
 void ExaminedSet::find_key(const TraceInput& input, const Runtime& runtime) {
@@ -75,8 +132,7 @@ void ExaminedSet::find_key(const TraceInput& input, const Runtime& runtime) {
     key_.assign(first_keys.row(0).begin(), first_keys.row(0).end());
     key_varies_ = has_varying_key(traces_, runtime);
   }
-  if (key_varies_ && !input.key.empty())
-    throw Error(traces_.file(), "has a key of its own for each trace, so one key cannot be right; leave out --key");
+  if (key_varies_ && !input.key.empty()) fail_one_key(traces_.file());
   if (!input.key.empty() && !key_.empty() && input.key != key_)
     record_.notes.emplace_back("The key that was given differs from the one in the file, and was used in its place.");
   if (key_varies_ || !input.key.empty()) key_ = input.key;

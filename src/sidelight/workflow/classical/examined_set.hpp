@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sidelight/leakage/statistics/snr.hpp"
+#include "sidelight/model/json.hpp"
 #include "sidelight/workflow/aim.hpp"
 #include "sidelight/workflow/known_traces.hpp"
 
@@ -12,6 +13,8 @@ struct TestOptions {
   Transforms transforms{};
   // Only the first so many are used.
   std::optional<std::size_t> max_traces{};
+  // A capture of a second group, which joins the first and has a 1 in the field `second_file`.
+  std::filesystem::path second_file{};
 };
 
 // What a result says of the traces that it comes from.
@@ -31,8 +34,13 @@ struct SetRecord {
 class ExaminedSet {
  public:
   // Points of interest are taken from what `find_leaks` makes of some of the traces.
-  ExaminedSet(const TraceFile& file, const TraceInput& input, const TestOptions& options,
+  ExaminedSet(const TraceInput& input, const TestOptions& options,
               const std::function<std::vector<Snr>(const ExaminedSet&)>& find_leaks, const Runtime& runtime);
+
+  // The same set on another machine. Throws unless that has the same file.
+  ExaminedSet(const Json& recipe, const Runtime& runtime);
+  // Null for the part in which points of interest are found.
+  const Json& recipe() const { return recipe_; }
 
   const TraceSet& traces() const { return traces_; }
   // The cipher key; empty if it is unknown or varies.
@@ -44,12 +52,17 @@ class ExaminedSet {
   SetRecord record() const;
 
  private:
+  ExaminedSet(const TraceFile& file, const TraceInput& input, const TestOptions& options);
+  // The traces that choose any points of interest, and the others.
+  std::array<TraceSet, 2> parts_for(const Transforms& transforms) const;
+  Json identity() const;
   void find_key(const TraceInput& input, const Runtime& runtime);
 
   TraceSet traces_;
   std::vector<std::uint8_t> key_;
   bool key_varies_ = false;
   SetRecord record_;
+  Json recipe_;
 };
 
 // Calls visit(first trace, rows) for all of a field, a part at a time, until it returns false.

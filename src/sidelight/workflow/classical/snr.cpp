@@ -4,13 +4,14 @@
 
 #include "sidelight/core/text.hpp"
 #include "sidelight/traces/categories.hpp"
+#include "sidelight/workflow/classical/passes.hpp"
 
 namespace sidelight {
 namespace {
 
 SnrResult by_formulas(const ExaminedSet& set, const Aim& aim, const Runtime& runtime) {
   const AimedFormulas aimed = formulas_of(aim);
-  std::vector<Snr> measured = measure_snr(set.traces(), aimed.formulas, set.key(), runtime);
+  std::vector<Snr> measured = snr_pass(set, aim, runtime);
   SnrResult result{set.record(), {}};
   for (std::size_t i = 0; i < measured.size(); ++i)
     result.targets.push_back({aimed.names[i], aimed.bytes[i], std::move(measured[i])});
@@ -24,7 +25,7 @@ SnrResult by_labels(const ExaminedSet& set, const Categories& labels, const Runt
                                            with_commas(labels.names.size())));
   std::vector<std::uint8_t> classes(traces.size());
   for (std::size_t i = 0; i < classes.size(); ++i) classes[i] = labels.of_trace[traces.position(i)];
-  Snr snr = measure_snr(traces, classes, runtime);
+  Snr snr = snr_pass(set, classes, runtime);
   return {set.record(), {{"label", std::nullopt, std::move(snr)}}};
 }
 
@@ -62,7 +63,7 @@ SnrResult signal_to_noise(const TraceInput& input, const TestOptions& options, c
       measured.push_back(std::move(target.snr));
     return measured;
   };
-  const ExaminedSet set(open_traces(input.file, input.reading, runtime), input, options, find_leaks, runtime);
+  const ExaminedSet set(input, options, find_leaks, runtime);
   SnrResult result = measure(set, input, options.aim, runtime);
   for (const SnrResult::Target& target : result.targets) {
     if (target.snr.classes < set.traces().size()) continue;

@@ -8,12 +8,11 @@
 #include "sidelight/leakage/field_values.hpp"
 #include "sidelight/traces/categories.hpp"
 #include "sidelight/traces/each_trace.hpp"
-#include "sidelight/traces/set_joiner.hpp"
+#include "sidelight/workflow/classical/passes.hpp"
 
 namespace sidelight {
 namespace {
 
-constexpr const char* file_field = "second_file";
 constexpr std::array<std::string_view, 6> group_fields{"label", "class", "group", "fixed", "is_fixed", "set"};
 
 struct Groups {
@@ -75,12 +74,13 @@ std::optional<Groups> by_fixed_value(const TraceSet& traces, const std::string& 
   return groups;
 }
 
-Groups find_groups(const ExaminedSet& set, const TraceInput& input, const Aim& aim, const TTestOptions& own,
+Groups find_groups(const ExaminedSet& set, const TraceInput& input, const TestOptions& options,
                    const Runtime& runtime) {
   const TraceSet& traces = set.traces();
-  if (!own.second_file.empty()) {
-    Groups groups = by_formula(set, {.targets = {std::string(file_field) + " & 1"}}, runtime);
-    return {{input.file.string(), own.second_file.string()}, std::move(groups.second)};
+  const Aim& aim = options.aim;
+  if (!options.second_file.empty()) {
+    Groups groups = by_formula(set, {.targets = {"second_file & 1"}}, runtime);
+    return {{input.file.string(), options.second_file.string()}, std::move(groups.second)};
   }
   if (!aim.is_open()) return by_formula(set, aim, runtime);
   std::optional<Groups> groups = input.reading.side_files.contains("label") ? by_labels(traces, true) : std::nullopt;
@@ -107,33 +107,23 @@ bool come_in_turns(const std::vector<bool>& second, const TTest& test) {
 
 TTestResult welch_test(const TraceInput& input, const TestOptions& options, const TTestOptions& own,
                        const Runtime& runtime) {
-  TraceFile file = open_traces(input.file, input.reading, runtime);
-  if (!own.second_file.empty()) {
-    if (!options.aim.is_open() || !input.reading.side_files.empty())
-      throw UsageError("two files are the two groups; leave out targets, labels and side files");
-    const TraceFile second = open_traces(own.second_file, input.reading, runtime);
-    const auto first_of = [&](const TraceSet& all) {
-      return rows_as_set(all, 0, std::min(all.size(), options.max_traces.value_or(SIZE_MAX) / 2));
-    };
-    file.traces = joined_groups(first_of(file.all_traces()), first_of(second.all_traces()), file_field);
-    file.attack_traces.reset();
-    if (file.simulation.empty()) file.simulation = second.simulation;
-  }
+  if (!options.second_file.empty() && (!options.aim.is_open() || !input.reading.side_files.empty()))
+    throw UsageError("two files are the two groups; leave out targets, labels and side files");
   if (options.aim.bytes && options.aim.is_open())
     throw UsageError("--byte is for a target; add one such as --leakage sbox-bit0");
   const auto find_leaks = [&](const ExaminedSet& some) {
-    const std::vector<bool> second = find_groups(some, input, options.aim, own, runtime).second;
+    const std::vector<bool> second = find_groups(some, input, options, runtime).second;
     return std::vector{measure_snr(some.traces(), std::vector<std::uint8_t>(second.begin(), second.end()), runtime)};
   };
-  const ExaminedSet set(file, input, options, find_leaks, runtime);
-  const Groups groups = find_groups(set, input, options.aim, own, runtime);
+  const ExaminedSet set(input, options, find_leaks, runtime);
+  const Groups groups = find_groups(set, input, options, runtime);
   const std::size_t in_second = std::count(groups.second.begin(), groups.second.end(), true);
   if (std::min(in_second, groups.second.size() - in_second) < 2) {
     throw Error(set.traces().file(),
                 fmt::format("has {} in one group and {} in the other; a t-test needs at least two in each",
                             counted(groups.second.size() - in_second, "trace"), with_commas(in_second)));
   }
-  TTest test = t_test(set.traces(), groups.second, own.orders, own.false_alarms, runtime);
+  TTest test = ttest_pass(set, groups.second, own.orders, own.false_alarms, runtime);
   TTestResult result{set.record(), groups.names, own.false_alarms, std::move(test)};
   if (result.leaks() && !come_in_turns(groups.second, result.test))
     result.set.notes.emplace_back(

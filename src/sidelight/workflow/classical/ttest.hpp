@@ -6,8 +6,6 @@
 namespace sidelight {
 
 struct TTestOptions {
-  // The traces of the second group, if they are a capture of their own.
-  std::filesystem::path second_file{};
   std::size_t orders = max_test_order;
   // The chance that noise alone passes the threshold anywhere, at any order.
   double false_alarms = 0.01;

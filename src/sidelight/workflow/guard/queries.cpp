@@ -82,9 +82,10 @@ ExportedQueries export_queries(const QueryExport& options, const fs::path& folde
     throw UsageError(fmt::format("the network takes more than {}; make it smaller", counted(clocks, "clock")));
   make_folder(folder);
   check_output(folder / manifest_name);
-  const Victim victim = options.victim_file.empty() ? make_victim(gallery.for_victims(), options.victim, clocks,
-                                                                  victim_seed(options.seed, 0), runtime)
-                                                    : load_victim(options.victim_file, gallery);
+  const Victim victim =
+      options.victim_file.empty()
+          ? make_victim(gallery.for_victims(), options.victim, clocks, victim_seed(options.seed, 0), runtime)
+          : open_victim(options.victim_file, gallery, options.victim.min_accuracy, victim_seed(options.seed, 0));
   const Senders senders(gallery, victim, victim_seed(options.seed, 0), {.stop_requested = runtime.stop_requested});
   const QueryPlan plan(gallery, options.queries);
   const std::size_t count = options.traffic ? options.queries.count : plan.rows();

@@ -7,7 +7,8 @@ namespace sidelight {
 
 struct QueryExport {
   testbed::GalleryFiles gallery{};
-  // From an earlier export. If empty, a victim is trained as `simulate accelerator` trains its first.
+  // From an earlier export, or another framework. If empty, a victim is trained as `simulate accelerator` trains its
+  // first.
   std::filesystem::path victim_file{};
   testbed::VictimOptions victim{};
   testbed::QueryMix queries{};

@@ -36,7 +36,7 @@ class Watch {
   Watched result() const { return {monitor_.summary(), simulated_ || !detector_.origin.simulation.empty()}; }
 
   void trace_file(const fs::path& path) {
-    const TraceFile file = open_traces(path, {}, runtime_);
+    const TraceFile file = open_traces(path, options_.reading, runtime_);
     const TraceSet traces = file.attack_traces.value_or(file.traces);
     begin(traces.file(), file.sampling, !file.simulation.empty());
     const bool one_stream =
@@ -166,7 +166,8 @@ Watched watch(const Detector& detector, const SensorOptions& source, const Watch
     throw UsageError("--period, --average and --delays are for a sensor; give them to the command that captures");
   if (sensor) {
     own.device(source);
-  } else if (path != "-" && (fs::is_directory(path) || (fs::is_regular_file(path) && looks_like_traces(path)))) {
+  } else if (path != "-" && (options.reading.held.contains(path) || fs::is_directory(path) ||
+                             (fs::is_regular_file(path) && looks_like_traces(path)))) {
     own.trace_file(path);
   } else {
     ReadingStream stream(path);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sidelight/guard/monitor/monitor.hpp"
+#include "sidelight/traces/read_options.hpp"
 #include "sidelight/workflow/sensor.hpp"
 
 namespace sidelight {
@@ -12,6 +13,8 @@ struct Watching {
   // Seconds without a reading, after which the sensor is silent.
   double silence = 2;
   bool allow_measured = false;
+  // For a trace file.
+  ReadOptions reading{};
 };
 
 struct Watcher {
