@@ -99,7 +99,7 @@ def trials(folder: Path) -> Iterator[Trial]:
             peers = {} if name == "`cpa`" and samples > 50_000 else {"SCALib": partial(scalib[name], traces, texts)}
             # On larger sets scared is ten times behind.
             if count < 1000 and name != "`ttest`":
-                peers["scared"] = lambda name=name, traces=traces, texts=texts: scared_peers()[name](traces, texts)  # type: ignore[misc,assignment]
+                peers["scared"] = lambda name=name, traces=traces, texts=texts: scared_peers()[name](traces, texts)  # type: ignore[assignment]
             yield Trial(name, given, partial(ours, traces, texts), dict(peers), agree if count > 10_000 else None)
         if dtype == "i2" and count < 1_000_000:
             np.save(folder / "traces.npy", traces)

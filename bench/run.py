@@ -7,14 +7,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-import package
-import trial
 import guard_speed
 import guarding
 import imbalance
+import package
 import ranking
 import results
 import training
+import trial
 import watching
 from program import BIN
 

@@ -20,8 +20,8 @@ Result shown_file(const std::filesystem::path& path);
 
 // `make_report` is given the subject and the run, which the result keeps.
 template <typename Subject, typename MakeReport>
-Result reported(const Request& request, const std::filesystem::path& path, std::shared_ptr<const Subject> subject,
-                std::string summary, MakeReport make_report) {
+Result reported(const Request& request, const std::filesystem::path& path,
+                const std::shared_ptr<const Subject>& subject, std::string summary, const MakeReport& make_report) {
   const auto kept = std::make_shared<std::tuple<std::shared_ptr<const Subject>, RunRecord, MakeReport>>(
       subject, request.run, make_report);
   Result result{std::move(summary), make_report(*subject, std::get<RunRecord>(*kept)), path, kept};
@@ -31,7 +31,8 @@ Result reported(const Request& request, const std::filesystem::path& path, std::
 
 // For a subject that has a report_of() and a summary_of().
 template <typename Subject>
-Result reported(const Request& request, const std::filesystem::path& path, std::shared_ptr<const Subject> subject) {
+Result reported(const Request& request, const std::filesystem::path& path,
+                const std::shared_ptr<const Subject>& subject) {
   return reported(request, path, subject, summary_of(*subject, path),
                   [](const Subject& own, const RunRecord& run) { return report_of(own, run); });
 }

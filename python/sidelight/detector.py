@@ -1,7 +1,7 @@
 """A detector of attacks on a neural accelerator."""
 
 from collections.abc import Callable
-from typing import Any, Self, Unpack
+from typing import Any, Self, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from .errors import UsageError
 from .results import Record, Result
 
 
-class _Labels(takes.Watched, total=False):
+class _Labels(TypedDict, total=False):
     labels: Values | None
 
 

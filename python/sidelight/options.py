@@ -177,8 +177,9 @@ class Judge(Reading, Machine, total=False):
     false_alarms: float | str | None
 
 
-class Test(Judge, Queries, Seeded, Output):
-    pass
+class Test(Queries, Seeded, Output, total=False):
+    allow_measured: bool
+    false_alarms: float | str | None
 
 
 class Explain(Queries, Seeded, Output, total=False):

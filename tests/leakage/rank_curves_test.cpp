@@ -5,10 +5,10 @@
 namespace sidelight::test {
 namespace {
 
-const Runtime runtime{.threads = 2};
+Runtime two_threads() { return {.threads = 2}; }
 
 TEST(DrawRanks, AUniformModelSucceedsOnceIn256) {
-  const DrawnRanks drawn = draw_ranks(std::vector<float>(5120, -2.2F), 0, 20, {}, runtime);
+  const DrawnRanks drawn = draw_ranks(std::vector<float>(5120, -2.2F), 0, 20, {}, two_threads());
   EXPECT_EQ(drawn.success, std::vector<double>(20, 1.0 / 256));
   EXPECT_EQ(drawn.rank, std::vector<double>(20, 128.5));
 }
@@ -26,7 +26,7 @@ TEST(DrawRanks, MatchEveryPairCountedByHand) {
   for (std::size_t i = 0; i < 6; ++i) {
     for (std::size_t j = 0; j < i; ++j) mean_of_pairs += rank_with({i, j}) / 15;
   }
-  const DrawnRanks drawn = draw_ranks(scores, 255, 6, {.count = 50'000}, runtime);
+  const DrawnRanks drawn = draw_ranks(scores, 255, 6, {.count = 50'000}, two_threads());
   EXPECT_NEAR(drawn.rank[1], mean_of_pairs, 1);
   EXPECT_EQ(drawn.rank[5], rank_with({0, 1, 2, 3, 4, 5}));
 }
@@ -46,7 +46,7 @@ TEST(RankCurve, TracesTo90IsWhereTheRateStays) {
 
 TEST(CurveMaker, CountsHaveThreeDigitsAndTheCurveHasNoStep) {
   const IdealAttack attack(12'345, 0.06, 0.06, 1);
-  const RankCurve curve = CurveMaker(12'345, 1'000'000, {}, runtime).curve(attack.scores(), IdealAttack::key);
+  const RankCurve curve = CurveMaker(12'345, 1'000'000, {}, two_threads()).curve(attack.scores(), IdealAttack::key);
   ASSERT_EQ(curve.traces.size(), 1000 + 900 + 23);
   EXPECT_EQ(curve.traces[999], 1000);
   EXPECT_EQ(curve.traces[1000], 1010);
@@ -58,7 +58,7 @@ TEST(CurveMaker, CountsHaveThreeDigitsAndTheCurveHasNoStep) {
 TEST(CurveMaker, TheWholeKeyNeedsEveryByteInTheSameDraw) {
   const IdealAttack first(5000, 0.4, 0.4, 1);
   const IdealAttack second(5000, 0.4, 0.4, 2);
-  CurveMaker maker(5000, 30, {.count = 4000}, runtime);
+  CurveMaker maker(5000, 30, {.count = 4000}, two_threads());
   const double one = maker.curve(first.scores(), IdealAttack::key, true).success_rate.back().value;
   EXPECT_EQ(maker.whole().success_rate.back().value, one);
   const double other = maker.curve(second.scores(), IdealAttack::key, true).success_rate.back().value;
@@ -80,7 +80,8 @@ TEST_P(Coverage, IntervalsHoldTheTruthOnIndependentSets) {
   const std::size_t length = std::min<std::size_t>(regime.attack_traces, 200);
   const auto curve_of = [&](std::size_t traces, std::size_t draws, unsigned seed) {
     const IdealAttack attack(traces, regime.gain, regime.believed_gain, seed);
-    return CurveMaker(traces, length, {draws, seed}, runtime).curve(attack.scores(regime.likelihood), IdealAttack::key);
+    return CurveMaker(traces, length, {draws, seed}, two_threads())
+        .curve(attack.scores(regime.likelihood), IdealAttack::key);
   };
   const RankCurve truth = curve_of(60'000, 10'000, 0);
   constexpr int sets = 100;

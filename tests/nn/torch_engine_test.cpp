@@ -62,6 +62,7 @@ struct EnginePair {
 };
 
 class TorchEngine : public testing::TestWithParam<Pairing> {
+ protected:
   void SetUp() override {
     if (!exists(plugin_path("torch"))) GTEST_SKIP() << "the torch engine is not built";
   }
@@ -87,6 +88,7 @@ TEST_P(TorchEngine, FindsTheSameLossAndGradient) {
 TEST_P(TorchEngine, TakesTheSameStepsAndAveragesThem) {
   EnginePair pair(GetParam());
   std::vector<Blend> blends;
+  blends.reserve(pair.rows.size());
   for (const std::uint32_t row : pair.rows) blends.push_back({(row + 3) % 28, row % 4 * 0.25F});
   pair.expect_same(
       [&](Engine& engine) {
@@ -130,6 +132,7 @@ TEST_F(TorchEngine, TakesEveryNumberTypeAndPartOfAWindow) {
   for (const auto& [name, type] : number_type_names.entries) {
     const double offset = size_of(type) < 4 || type == NumberType::float32 ? 50 : 1e9;
     std::vector<double> values;
+    values.reserve(pair.traces.size());
     for (const float value : pair.traces) values.push_back(offset + std::round(8 * value));
     std::vector<std::byte> stored(values.size() * size_of(type));
     from_doubles(values, type, stored.data());

@@ -174,7 +174,7 @@ def test_a_study_of_guarding_simulates_on_the_workers_too(client):
 def test_a_worker_that_sees_another_file_refuses(client):
     capture().save("traces.ets")
     capture(seed=1).save(client.folder / "traces.ets")
-    with pytest.raises(sidelight.Error, match="on a worker: .*shared file system"):
+    with pytest.raises(sidelight.Error, match=r"on a worker: .*shared file system"):
         sidelight.snr("/proc/self/cwd/traces.ets", scheduler=client)
 
 

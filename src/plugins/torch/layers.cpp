@@ -140,7 +140,7 @@ Tensor Layers::logits(Tensor values, bool training, const Tensor& shifts, const 
   for (std::size_t place = 0; place < plan_.layers.size(); ++place) {
     const Shape& shape = plan_.layers[place].input;
     values = values.reshape(sizes({rows, shape.length, shape.breadth, shape.channels}));
-    if (shifts.defined() && place == (plan_.starts_by_halving() ? 1 : 0)) values = shifted(values, shifts);
+    if (shifts.defined() && place == (plan_.starts_by_halving() ? 1U : 0U)) values = shifted(values, shifts);
     values = apply(place, values, training, generator);
   }
   return values;

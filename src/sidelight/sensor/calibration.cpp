@@ -10,12 +10,12 @@ namespace sidelight::sensor {
 namespace {
 
 // A prime, so that readings meet every phase of a ripple from other clocks.
-constexpr std::uint32_t period = 11;
+constexpr std::uint32_t probing_period = 11;
 
 // Readings that are lost in between do no harm.
 std::vector<std::uint32_t> take(Driver& driver, Mode mode, std::uint32_t sensor, std::size_t readings) {
   std::vector<std::uint32_t> words(readings * driver.words_in_reading(mode));
-  driver.start({.period = period, .mode = mode, .sensor = sensor});
+  driver.start({.period = probing_period, .mode = mode, .sensor = sensor});
   driver.fill(words);
   return words;
 }

@@ -170,9 +170,10 @@ Report report_of(const Study& study, const RunRecord& run) {
   }
   settings.push_back({"Program", describe(run)});
   values["settings"] = settings;
-  const Page page{assets::study_page(), study.guards ? assets::guard_study_script() : assets::study_script(), values,
-                  document_of(study, run)};
-  return {[document = page.data] { return document; }, [page] { return page; }, [&] { return csv_of(study); }};
+  Page page{assets::study_page(), study.guards ? assets::guard_study_script() : assets::study_script(), values,
+            document_of(study, run)};
+  return {[document = page.data] { return document; }, [page]() mutable { return page; },
+          [&] { return csv_of(study); }};
 }
 
 }  // namespace sidelight::study

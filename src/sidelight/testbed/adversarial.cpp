@@ -14,7 +14,7 @@ using Batch = Eigen::ArrayXXf;
 using Index = Eigen::Index;
 constexpr float infinity = std::numeric_limits<float>::infinity();
 // By which a wrong logit must lead. Rounding to int8 undoes most attacks that stop at the boundary itself.
-constexpr float margin = 1;
+constexpr float logit_margin = 1;
 
 // A victim and the images that are to fool it.
 class Attack {
@@ -82,7 +82,7 @@ std::vector<bool> descend(Attack& attack, const std::vector<float>& weight, Batc
     Batch weights = Batch::Zero(logits.rows(), logits.cols());
     for (Index i = 0; i < attack.count(); ++i) {
       const Index rival = attack.rival(logits, i);
-      const bool succeeds = logits(rival, i) - logits(attack.label(i), i) >= margin;
+      const bool succeeds = logits(rival, i) - logits(attack.label(i), i) >= logit_margin;
       const float distance = succeeds ? change.col(i).square().sum() : infinity;
       if (distance <= least[i]) best.col(i) = images.col(i);
       least[i] = std::min(least[i], distance);
@@ -148,7 +148,7 @@ Pixels deepfool(const Classifier& victim, const Images& sources) {
     const Batch logits = attack.logits(images);
     std::vector<Index> unfooled;
     for (Index i = 0; i < attack.count(); ++i) {
-      if (logits(attack.rival(logits, i), i) < logits(attack.label(i), i) + margin) unfooled.push_back(i);
+      if (logits(attack.rival(logits, i), i) < logits(attack.label(i), i) + logit_margin) unfooled.push_back(i);
     }
     if (unfooled.empty()) break;
     Batch moves = Batch::Zero(images.rows(), images.cols());
@@ -160,7 +160,7 @@ Pixels deepfool(const Classifier& victim, const Images& sources) {
       const Batch normals = attack.gradient(weights);
       const auto lengths = norms(normals);
       for (const Index i : unfooled) {
-        const float distance = (logits(attack.label(i), i) + margin - logits(other, i)) / lengths(i) + 1e-4F;
+        const float distance = (logits(attack.label(i), i) + logit_margin - logits(other, i)) / lengths(i) + 1e-4F;
         if (other == attack.label(i) || distance >= nearest[i]) continue;
         nearest[i] = distance;
         moves.col(i) = normals.col(i) / lengths(i) * distance;

@@ -57,13 +57,13 @@ std::uint32_t SimulatedSensor::taps_of(std::size_t sensor, double level) const {
       std::accumulate(routing.coarse_steps.begin(), &routing.coarse_steps.at(map::delay_coarse.in(delays_[sensor])) + 1,
                       0.0) +
       std::accumulate(routing.fine_steps.begin(), &routing.fine_steps.at(map::delay_fine.in(delays_[sensor])) + 1, 0.0);
-  std::uint32_t taps = 0;
+  std::uint32_t bits = 0;
   for (std::size_t tap = 0; tap < Routing::taps; ++tap) {
     const double halves =
         2 * (line + Routing::arrival(tap)) * board_.sensor().slowing(level) / Routing::sampling_period;
-    taps |= static_cast<std::uint32_t>(halves) % 2 << tap;
+    bits |= static_cast<std::uint32_t>(halves) % 2 << tap;
   }
-  return taps;
+  return bits;
 }
 
 // At the voltage of calibration and without noise, so that the driver finds the settings that the testbed has.

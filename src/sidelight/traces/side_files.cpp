@@ -17,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t block = 16;
+constexpr std::size_t aes_block = 16;
 
 Field from_hex(const Field& field) {
   const std::vector<std::string> values = field.read_text();
@@ -30,7 +30,7 @@ Field from_hex(const Field& field) {
 }
 
 bool is_block_size(const std::string& name, std::size_t count) {
-  return count == block || (name == "key" && (count == 24 || count == 32));
+  return count == aes_block || (name == "key" && (count == 24 || count == 32));
 }
 
 Field upright(const std::string& name, Field field, bool lone = false) {
@@ -155,7 +155,7 @@ Field read_side_file(const fs::path& path, const std::string& name) {
                   fmt::format("has no array of {0}s; save them under the name '{0}', with 16 bytes in each row", name));
     return own;
   }
-  const std::size_t width = name == "key" && is_block_size(name, file->size()) ? file->size() : block;
+  const std::size_t width = name == "key" && is_block_size(name, file->size()) ? file->size() : aes_block;
   if (file->size() % width != 0)
     throw Error(file->name(), "is neither text, an array nor whole blocks of 16 bytes; save it as one of those");
   return {std::make_shared<RawTable>(file, TableShape{file->size() / width, width}, RawLayout{0, width}), file->name()};

@@ -116,11 +116,10 @@ class Generator {
   std::string description() const {
     const BoardSettings& board = simulation_.board;
     const char* noise = idle_.empty() ? "modelled" : "recorded";
+    const bool poisoned = only_victim_ ? only_victim_->poisoned : simulation_.victim.poisoned;
     return fmt::format(
         "simulated accelerator: {} on {}, sensor {}, {} capture read every {}, full load {} counts, {} noise, seed {}",
-        counted(simulation_.victims, (only_victim_ ? only_victim_->poisoned : simulation_.victim.poisoned)
-                                         ? "backdoored victim"
-                                         : "clean victim"),
+        counted(simulation_.victims, poisoned ? "backdoored victim" : "clean victim"),
         std::filesystem::path(own_images_.name).filename().string(), place_names.of(board.place),
         capture_names.of(board.capture), board.read_every == 1 ? "clock" : counted(board.read_every, "clock"),
         board.full_load, board.noiseless ? "no" : noise, simulation_.seed);

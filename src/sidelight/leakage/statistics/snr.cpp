@@ -14,7 +14,7 @@
 namespace sidelight {
 namespace {
 
-constexpr double false_alarms = 0.01;
+constexpr double snr_false_alarms = 0.01;
 using Cell = Eigen::Array<double, ClassSums::cell, 1>;
 
 // Targets of few classes share a grouping, as the digits of its label, so that one gather serves them all.
@@ -140,7 +140,7 @@ std::vector<Snr> measure(const TraceSet& traces, std::size_t targets, std::size_
     parallel_for(runtime.threads, targets, [&](std::size_t target) {
       measured[target].by_sample.resize(traces.samples());
       solve(sums, totals, digits, band, kurtosis, target,
-            false_alarms / targets / std::max(all_samples, traces.samples()), measured[target]);
+            snr_false_alarms / targets / std::max(all_samples, traces.samples()), measured[target]);
     });
   });
   return measured;

@@ -62,7 +62,7 @@ Name GraphBuilder::transform(const Name& in, const Transform& affine) {
           places.push_back(mirrored(first + tap, affine.samples));
         weights.insert(weights.end(), own.begin(), own.end());
       }
-      const Sizes sizes{outputs, std::ssize(places) / outputs};
+      const Sizes sizes{outputs, std::ssize(places) / std::max<std::int64_t>(outputs, 1)};
       return node("ReduceSum", {node("Mul", {gather(places, sizes), reals(weights, sizes)}), wholes({2})},
                   {{"keepdims", 0L}});
     }

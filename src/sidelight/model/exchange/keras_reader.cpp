@@ -14,6 +14,7 @@ namespace {
 // Keras writes one size alone or in a list.
 std::size_t size_along(const Json& sizes, std::size_t axis) { return sizes.is_array() ? sizes.at(axis) : sizes; }
 
+// NOLINTNEXTLINE(misc-no-recursion)
 void collect_names(const Json& json, const std::set<std::string>& layers, std::vector<std::string>& found) {
   if (json.is_string() && layers.contains(json)) found.push_back(json);
   if (!json.is_structured()) return;
@@ -78,7 +79,7 @@ class KerasReader {
     if (padding != "valid" && padding != "same") draft_.refuse(padding + " padding");
     const Json& strides = config_.at("strides").is_null() ? config_.at(size_name) : config_.at("strides");
     std::vector<Sweep> all;
-    for (std::size_t axis = 0; axis < (kind.ends_with("2D") ? 2 : 1); ++axis) {
+    for (std::size_t axis = 0; axis < (kind.ends_with("2D") ? 2U : 1U); ++axis) {
       const Sweep own{size_along(config_.at(size_name), axis), size_along(strides, axis),
                       size_along(config_.value("dilation_rate", Json(1)), axis)};
       all.push_back(padding == "same" ? own.keeping(axis == 0 ? draft_.shape().length : draft_.shape().breadth) : own);

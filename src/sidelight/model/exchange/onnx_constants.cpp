@@ -28,6 +28,16 @@ std::optional<Sizes> with_target(Sizes target, const Sizes& sizes, std::int64_t 
   return count_of(target) == count_of(sizes) ? std::optional(target) : std::nullopt;
 }
 
+std::optional<Constant> fold_arithmetic(const std::string& kind, std::int64_t one, std::int64_t other) {
+  if (std::abs(1.0 * one) >= 1e9 || std::abs(1.0 * other) >= 1e9) return std::nullopt;
+  if (kind == "Add") return list_of({one + other});
+  if (kind == "Sub") return list_of({one - other});
+  if (kind == "Mul") return list_of({one * other});
+  if (kind == "Div" && other > 0) return list_of({one / other});
+  if (kind == "Mod" && other > 0) return list_of({(one % other + other) % other});
+  return std::nullopt;
+}
+
 std::optional<Constant> fold_sizes(const Node& node, const Graph& graph, const Sizes& sizes) {
   const std::int64_t count = std::ssize(sizes);
   const auto second = [&](std::size_t index) {
@@ -44,14 +54,7 @@ std::optional<Constant> fold_sizes(const Node& node, const Graph& graph, const S
   }
   if (!number) return std::nullopt;
   if (node.kind == "Gather" && from_front(*number) < count) return list_of({sizes[from_front(*number)]});
-  if (count == 1 && std::abs(1.0 * sizes.front()) < 1e9 && std::abs(1.0 * *number) < 1e9) {
-    const std::int64_t one = sizes.front();
-    if (node.kind == "Add") return list_of({one + *number});
-    if (node.kind == "Sub") return list_of({one - *number});
-    if (node.kind == "Mul") return list_of({one * *number});
-    if (node.kind == "Div" && *number > 0) return list_of({one / *number});
-    if (node.kind == "Mod" && *number > 0) return list_of({(one % *number + *number) % *number});
-  }
+  if (count == 1 && node.kind != "Slice") return fold_arithmetic(node.kind, sizes.front(), *number);
   if (const std::optional<std::int64_t> end = second(2); node.kind == "Slice" && end && second(4).value_or(1) == 1)
     return list_of(
         {sizes.begin() + from_front(*number), sizes.begin() + std::max(from_front(*number), from_front(*end))});

@@ -82,11 +82,10 @@ void add_output(GraphBuilder& builder, const std::string& name, std::size_t clas
 std::string onnx_of(const Model& model, const std::string& name) {
   const auto other = std::ranges::find(model.transforms, false, &Transform::is_linear);
   if (other != model.transforms.end() || model.aligned) {
+    const char* alignment = model.aligned && model.aligned->alignment.elastic ? "elastic" : "align";
     throw Error(name, fmt::format("has the transform {}, which is not affine and cannot be exported; apply it to the "
                                   "traces with `sidelight convert --transform`, and profile on those{}",
-                                  other != model.transforms.end()    ? describe({&*other, 1})
-                                  : model.aligned->alignment.elastic ? "elastic"
-                                                                     : "align",
+                                  other != model.transforms.end() ? describe({&*other, 1}) : alignment,
                                   model.aligned ? " with --network" : ""));
   }
   GraphBuilder builder;

@@ -10,7 +10,7 @@
 namespace sidelight {
 namespace {
 
-constexpr double false_alarms = 0.01;
+constexpr double cpa_false_alarms = 0.01;
 // With fewer, samples of few levels can match a prediction exactly by chance.
 constexpr std::size_t fewest_to_judge = 20;
 // In standard errors. Noise alone gives about a fifth of one.
@@ -36,7 +36,7 @@ CpaResult::Byte judge(std::size_t index, Correlations correlations, const CpaRes
     if (key != byte.guess) byte.runner_up = std::max(byte.runner_up, own.peaks.back()[key]);
   }
   const double freedom = result.set.traces - 2.0;
-  const double bar = student_point(false_alarms / 2 / key_candidates / own.leading.size() / bytes, freedom);
+  const double bar = student_point(cpa_false_alarms / 2 / key_candidates / own.leading.size() / bytes, freedom);
   byte.significant =
       result.set.traces >= fewest_to_judge && std::abs(byte.correlation) > bar / std::sqrt(freedom + bar * bar);
   return byte;
