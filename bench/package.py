@@ -56,7 +56,7 @@ def time_calls(folder: Path) -> None:
         assert library.stdin and library.stdout  # noqa: PT018
         for name, call in calls.items():
             pairs: list[tuple[float, float]] = []
-            while len(pairs) < 7 or np.sum(pairs) < 4:
+            while np.sum(pairs) < 4 or (len(pairs) < 7 and np.sum(pairs) < 40):
                 print(name, file=library.stdin, flush=True)
                 theirs = float(library.stdout.readline())
                 # Until the other side's threads have stopped spinning.

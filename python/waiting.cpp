@@ -5,6 +5,8 @@
 #include <future>
 #include <mutex>
 
+#include "standby.hpp"
+
 namespace sidelight::python {
 
 void run_watched(Runtime runtime, nb::handle progress, const std::function<void(const Runtime&)>& work) {
@@ -17,8 +19,7 @@ void run_watched(Runtime runtime, nb::handle progress, const std::function<void(
     latest = {std::string(stage), done};
   };
   const nb::gil_scoped_release released;
-  // Its destructor waits for the work.
-  std::future<void> running = std::async(std::launch::async, [&] { work(runtime); });
+  std::future<void> running = start_aside(std::packaged_task<void()>([&] { work(runtime); }));
   try {
     while (running.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
       const auto [stage, done] = [&] {
@@ -31,6 +32,7 @@ void run_watched(Runtime runtime, nb::handle progress, const std::function<void(
     }
   } catch (...) {
     stop_requested = true;
+    running.wait();
     throw;
   }
   running.get();

@@ -193,7 +193,9 @@ def test_other_files_are_told_apart():
     saved((9,), softmax())
     with h5py.File("network.h5", "r+") as file:
         file.attrs["model_config"] = file.attrs["model_config"].replace('"units": 9', '"units": 8')
+    with h5py.File("deep.h5", "w") as file:
+        file.attrs["model_config"] = "[" * 500_000 + "]" * 500_000
     causes = {"branched.h5": "Add", "network.keras": "model.save", "only.weights.h5": "only weights"}
-    for name, cause in (causes | {"cut.h5": "truncated", "network.h5": "do not fit"}).items():
+    for name, cause in (causes | {"cut.h5": "truncated", "deep.h5": "nested", "network.h5": "do not fit"}).items():
         assert cause in refusal("model", "import", name, "--out", "model.h5")
     assert "measured" in refusal("model", "import", "network.h5", "--out", "branched.h5")

@@ -26,18 +26,18 @@ TEST(PrincipalComponents, AreNoMoreThanTheRowsSpan) {
 
 // Columns that repeat a few factors are predicted best with the lightest penalty.
 TEST(Ridge, LeftOutPredictionsAreThoseOfFitsWithoutEachRow) {
-  const Matrix factors = normal_matrix(30, 20, 1);
-  const Matrix rows = factors * normal_matrix(20, 200, 2) / 4;
+  const Matrix factors = normal_matrix(210, 20, 1);
+  const Matrix rows = factors * normal_matrix(20, 450, 2) / 4;
   const Matrix targets = (factors * normal_matrix(20, 2, 3)).array() + 5;
   const RidgeFit fit = fit_ridge(rows, targets, {});
   EXPECT_TRUE(((rows * fit.weights.transpose()).rowwise() + fit.bias.transpose()).isApprox(targets, 0.01));
 
-  Eigen::MatrixXd all(30, 201);
-  all << rows.cast<double>() / std::sqrt(200), Eigen::VectorXd::Constant(30, std::sqrt(10));
-  for (Eigen::Index row = 0; row < 30; row += 7) {
+  Eigen::MatrixXd all(210, 451);
+  all << rows.cast<double>() / std::sqrt(450), Eigen::VectorXd::Constant(210, std::sqrt(10));
+  for (Eigen::Index row = 0; row < 210; row += 67) {
     Eigen::MatrixXd others = all;
     others.row(row).setZero();
-    const Eigen::MatrixXd normal = others.transpose() * others + 1e-3 * Eigen::MatrixXd::Identity(201, 201);
+    const Eigen::MatrixXd normal = others.transpose() * others + 1e-3 * Eigen::MatrixXd::Identity(451, 451);
     const Eigen::MatrixXd weights = normal.llt().solve(others.transpose() * targets.cast<double>());
     EXPECT_TRUE((all.row(row) * weights).isApprox(fit.left_out.row(row).cast<double>(), 1e-3)) << row;
   }

@@ -7,6 +7,24 @@
 
 namespace sidelight {
 
+namespace {
+
+// Of L Lᵀ. A column of L⁻¹ is zero above the diagonal, which spares two thirds of the work.
+Eigen::VectorXd inverse_diagonal(const Eigen::MatrixXd& lower, const Runtime& runtime) {
+  constexpr Eigen::Index columns_at_once = 192;
+  Eigen::VectorXd diagonal(lower.rows());
+  for (Eigen::Index first = 0; first < lower.rows(); first += columns_at_once) {
+    runtime.throw_if_cancelled();
+    const Eigen::Index rest = lower.rows() - first;
+    Eigen::MatrixXd part = Eigen::MatrixXd::Identity(rest, std::min(rest, columns_at_once));
+    lower.bottomRightCorner(rest, rest).triangularView<Eigen::Lower>().solveInPlace(part);
+    diagonal.segment(first, part.cols()) = part.colwise().squaredNorm();
+  }
+  return diagonal;
+}
+
+}  // namespace
+
 // In the dual form, a = (K + λ)⁻¹ y, and leaving out row i makes the error a[i] / (K + λ)⁻¹[i][i].
 RidgeFit fit_ridge(const Matrix& rows, const Matrix& targets, const Runtime& runtime) {
   constexpr std::array penalties{1e-3, 1e-2, 1e-1, 1.0};
@@ -18,12 +36,12 @@ RidgeFit fit_ridge(const Matrix& rows, const Matrix& targets, const Runtime& run
   std::array<Eigen::MatrixXd, penalties.size()> errors;
   parallel_for(runtime.threads, penalties.size(), [&](std::size_t i) {
     runtime.throw_if_cancelled();
-    Eigen::MatrixXd root_inverse = Eigen::MatrixXd::Identity(rows.rows(), rows.rows());
-    const Eigen::LLT<Eigen::MatrixXd> factors(kernel + penalties.at(i) * root_inverse);
+    const Eigen::LLT<Eigen::MatrixXd> factors(kernel +
+                                              penalties.at(i) * Eigen::MatrixXd::Identity(rows.rows(), rows.rows()));
     if (factors.info() != Eigen::Success) return;
-    factors.matrixL().solveInPlace(root_inverse);
+
     duals.at(i) = factors.solve(targets.cast<double>());
-    errors.at(i) = root_inverse.colwise().squaredNorm().cwiseInverse().asDiagonal() * duals.at(i);
+    errors.at(i) = inverse_diagonal(factors.matrixLLT(), runtime).cwiseInverse().asDiagonal() * duals.at(i);
   });
   // Rounding can make the lightest penalty fail.
   const auto loss = [](const Eigen::MatrixXd& error) { return error.size() == 0 ? HUGE_VAL : error.squaredNorm(); };

@@ -248,8 +248,13 @@ ForeignNetwork read_keras(const std::filesystem::path& path) {
       throw Error(path.string(),
                   "describes no layers, so it holds only weights or no network; save the whole model with "
                   "model.save(\"NAME.h5\")");
+    const auto shallow = [&](int depth, Json::parse_event_t, const Json&) {
+      if (depth > 100)
+        throw Error(path.string(), "its description of the layers is nested too deeply; save it again with Keras");
+      return true;
+    };
     try {
-      return read_layers(file, Json::parse(description).at("config"));
+      return read_layers(file, Json::parse(description, shallow).at("config"));
     } catch (const Json::exception& failure) {
       throw Error(
           path.string(),
