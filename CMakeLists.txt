@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.27)
 project(sidelight VERSION 0.1.0 LANGUAGES C CXX) # HDF5's package needs C
 
 option(SIDELIGHT_TESTS "Build the C++ tests, which need GoogleTest and Verilator" OFF)

@@ -8,7 +8,7 @@ from pathlib import Path
 from program import duration
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "benchmarks.md"
-HEADING = "| What | Input | Sidelight | One thread | AVX2 | Beside | Its time | Ratio |\n" + "|---" * 8 + "|\n"
+HEADING = "| What | Input | Sidelight | One thread | Beside | Its time | Ratio |\n" + "|---" * 7 + "|\n"
 
 
 def seconds_for(work: Callable[[], object]) -> float:
@@ -20,10 +20,10 @@ def seconds_for(work: Callable[[], object]) -> float:
 def record(
     what: str, given: str, ours: float, beside: str = "", theirs: float = 0, slowed: tuple[float, ...] = ()
 ) -> None:
-    """`slowed` has the times on one thread and without AVX-512."""
+    """`slowed` has the times on one thread and, if the processor has it, without AVX-512."""
     ratio = f"{theirs / ours:.{2 if theirs < 2 * ours else 1 if theirs < 20 * ours else 0}f}" if theirs else ""
-    factors = [f"{own / ours:.1f}" for own in slowed] or ["", ""]
-    cells = [what, given, duration(ours), *factors, beside, duration(theirs) if theirs else "", ratio]
+    factors = "; AVX2 ".join(f"{own / ours:.1f}" for own in slowed)
+    cells = [what, given, duration(ours), factors, beside, duration(theirs) if theirs else "", ratio]
     line = "| " + " | ".join(cells) + " |\n"
     print(line, end="", flush=True)
     before, rest = PAGE.read_text().split(HEADING)

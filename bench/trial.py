@@ -35,14 +35,20 @@ def best_times(works: list[Callable[[], Any]], budget: float) -> list[float]:
         for place, work in enumerate(works):
             if place == 0 or min(seconds[place]) < 2 * min(map(min, seconds[1:])):
                 seconds[place].append(seconds_for(work))
+                # The other side's threads spin for a while after their turn.
+                if seconds[place][-1] < 0.25:
+                    seconds[place].append(seconds_for(work))
     return [min(own) for own in seconds]
 
 
 def run(module: str, folder: Path) -> None:
-    # Both limits hold for a whole process.
+    limits = [{"OMP_NUM_THREADS": "1"}]
+    if "avx512f" in Path("/proc/cpuinfo").read_text():
+        limits.append({"SIDELIGHT_KERNELS": "avx2"})
+    # Both hold for a whole process.
     slowed = [
         json.loads(subprocess.check_output([sys.executable, __file__, module, folder], env=os.environ | limit))
-        for limit in ({"OMP_NUM_THREADS": "1"}, {"SIDELIGHT_KERNELS": "avx2"})
+        for limit in limits
     ]
     for place, trial in enumerate(importlib.import_module(module).trials(folder)):
         if trial.agree and not trial.agree(trial.ours(), next(iter(trial.others.values()))()):

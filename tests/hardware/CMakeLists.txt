@@ -1,4 +1,3 @@
-cmake_policy(SET CMP0144 NEW)
 find_package(verilator REQUIRED PATH_SUFFIXES share/verilator)
 
 set(rtl ${PROJECT_SOURCE_DIR}/hardware/rtl)

@@ -5,7 +5,10 @@
 namespace sidelight::test {
 namespace {
 
-Runtime two_threads() { return {.threads = 2}; }
+const Runtime& two_threads() {
+  static const Runtime runtime{.threads = 2};
+  return runtime;
+}
 
 TEST(DrawRanks, AUniformModelSucceedsOnceIn256) {
   const DrawnRanks drawn = draw_ranks(std::vector<float>(5120, -2.2F), 0, 20, {}, two_threads());

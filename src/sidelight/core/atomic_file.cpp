@@ -79,6 +79,8 @@ void AtomicFile::write(std::size_t offset, std::span<const std::byte> content) {
   while (!content.empty()) {
     const ssize_t written = ::pwrite(descriptor_, content.data(), content.size(), static_cast<off_t>(offset));
     if (written < 0) fail(errno);
+    // The disk then works while the rest is made, and leaves less for the final sync.
+    if (written >= 1 << 20) ::sync_file_range(descriptor_, static_cast<off_t>(offset), written, SYNC_FILE_RANGE_WRITE);
     content = content.subspan(written);
     offset += written;
   }

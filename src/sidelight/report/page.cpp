@@ -31,11 +31,15 @@ std::string html_of(const Page& page) {
   // By way of text, which makes every name valid UTF-8.
   const std::string body = templates.render(page.layout, inja::json::parse(to_text(page.values)));
   const std::size_t head_end = body.find("</head>");
-  return fmt::format(
-      "{}<style>\n{}</style>\n{}<script type=\"application/json\" "
-      "id=\"result\">{}</script>\n<script>{}</script>\n<script>\n{}\n{}</script>\n",
-      body.substr(0, head_end), assets::style(), body.substr(head_end), script_safe(page.data), assets::plotly(),
-      assets::plot_script(), page.script);
+  std::string html =
+      fmt::format("{}<style>\n{}</style>\n{}<script type=\"application/json\" id=\"result\">{}</script>\n<script>",
+                  body.substr(0, head_end), assets::style(), body.substr(head_end), script_safe(page.data));
+  const std::string end = fmt::format("</script>\n<script>\n{}\n{}</script>\n", assets::plot_script(), page.script);
+  // Each further copy of plotly would show in a short command's time.
+  const std::string_view plotly = assets::plotly();
+  html.reserve(html.size() + plotly.size() + end.size());
+  html.append(plotly).append(end);
+  return html;
 }
 
 void write_report(const Report& report, const std::filesystem::path& path) {

@@ -38,6 +38,23 @@ Repeats repeats_among(std::vector<std::pair<std::size_t, std::uint32_t>> hashes)
   return repeats;
 }
 
+struct LowestTwo {
+  double value = HUGE_VAL;
+  std::size_t count = 0;
+  double next = HUGE_VAL;
+  std::size_t next_count = 0;
+
+  void add(double number) {
+    if (number > next) return;
+    if (number < value) {
+      *this = {number, 0, value, count};
+    } else if (number > value && number < next) {
+      *this = {value, count, number, 0};
+    }
+    ++(number == value ? count : next_count);
+  }
+};
+
 std::size_t hash_of_bytes(const void* bytes, std::size_t size) {
   return std::hash<std::string_view>()({static_cast<const char*>(bytes), size});
 }
@@ -158,28 +175,26 @@ class Doctor {
       add("constant samples", constant,
           fmt::format("The same in every trace that was sampled, as padding is: {} of {}.", with_commas(constant),
                       counted(rows.width, "sample")));
-    std::vector<double> values = as_doubles(rows);
-    std::erase_if(values, [&, at = std::size_t{0}](double) mutable {
-      return rows.count >= 20 && found_.deviation[at++ % rows.width] == 0;
-    });
-    if (found_.over_range == 0 && !values.empty()) check_clipping(values);
+    if (found_.over_range == 0) check_clipping(rows);
   }
 
   // A signal thins out towards its ends, unless they are the limits of its range.
-  void check_clipping(std::span<const double> values) {
-    const auto [lowest, highest] = std::ranges::minmax(values);
-    double second_lowest = highest;
-    double second_highest = lowest;
-    for (const double value : values) {
-      if (value > lowest) second_lowest = std::min(second_lowest, value);
-      if (value < highest) second_highest = std::max(second_highest, value);
+  void check_clipping(const Rows& rows) {
+    std::vector<std::uint32_t> varying;
+    for (std::size_t at = 0; at < rows.width; ++at) {
+      if (rows.count < 20 || found_.deviation[at] != 0) varying.push_back(at);
     }
-    for (const auto& [end, next] : {std::pair(lowest, second_lowest), std::pair(highest, second_highest)}) {
-      const std::size_t piled = std::ranges::count(values, end);
-      if (piled < 10 + 2 * static_cast<std::size_t>(std::ranges::count(values, next))) continue;
-      add("clipping", piled,
+    LowestTwo low;
+    LowestTwo high;
+    for (std::size_t row = 0; row < rows.count; ++row) {
+      const std::vector<double> values = as_doubles(rows.slice(row, 1));
+      for (const std::uint32_t at : varying) low.add(values[at]), high.add(-values[at]);
+    }
+    for (const auto& [end, value] : {std::pair(low, low.value), std::pair(high, 0 - high.value)}) {
+      if (end.next_count == 0 || end.count < 10 + 2 * end.next_count) continue;
+      add("clipping", end.count,
           fmt::format("Clipped: {:.2g}% of the samples pile up at {:g}. Check the scope's range and offset.",
-                      100.0 * piled / values.size(), end));
+                      100.0 * end.count / rows.count / varying.size(), value));
     }
   }
 

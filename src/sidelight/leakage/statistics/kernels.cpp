@@ -268,15 +268,22 @@ HWY_INLINE void add_powers_at(const T* samples, std::size_t stride, std::span<co
 }
 
 template <std::size_t Powers, typename T>
-void add_powers_in(const T* numbers, std::size_t width, std::span<const std::uint32_t> chosen, const float* origin,
-                   const float* scale, double* sums, std::size_t padded) {
+void add_powers_in(std::span<const T> numbers, std::size_t width, std::span<const std::uint32_t> chosen,
+                   const float* origin, const float* scale, double* sums, std::size_t padded) {
   constexpr hn::Rebind<T, decltype(floats)> stored;
   std::size_t at = 0;
   const auto add = [&](auto load) SIDELIGHT_INLINE_LAMBDA {
-    add_powers_at<Powers>(numbers + at, width, chosen, load, origin + at, scale + at, sums + at, padded);
+    add_powers_at<Powers>(&numbers[at], width, chosen, load, origin + at, scale + at, sums + at, padded);
   };
-  for (; at + lanes <= width; at += lanes)
-    add([&](const T* from) SIDELIGHT_INLINE_LAMBDA { return hn::LoadU(stored, from); });
+  // The processor cannot foresee reads down a column. So the rows that follow these in memory are fetched meanwhile.
+  const T* ahead = numbers.data() + numbers.size() + chosen.front() * width;
+  const std::size_t step = lanes * (chosen.back() - chosen.front() + 1) / chosen.size();
+  for (; at + lanes <= width; at += lanes) {
+    add([&](const T* from) SIDELIGHT_INLINE_LAMBDA {
+      __builtin_prefetch(ahead += step, 0, 1);
+      return hn::LoadU(stored, from);
+    });
+  }
   if (at < width) add([&](const T* from) SIDELIGHT_INLINE_LAMBDA { return hn::LoadN(stored, from, width - at); });
 }
 
@@ -285,7 +292,7 @@ void add_powers_of(const Rows& rows, std::span<const std::uint32_t> chosen, cons
   rows.visit([&]<typename T>(std::span<const T> numbers) HWY_ATTR {
     if constexpr (paired<T> || std::is_same_v<T, float>) {
       const std::array kernels{add_powers_in<2, T>, add_powers_in<4, T>, add_powers_in<6, T>};
-      kernels.at(powers / 2 - 1)(numbers.data(), rows.width, chosen, origin, scale, sums, padded);
+      kernels.at(powers / 2 - 1)(numbers, rows.width, chosen, origin, scale, sums, padded);
     }
   });
 }

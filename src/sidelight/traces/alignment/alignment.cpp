@@ -18,15 +18,11 @@ constexpr int piece = Alignment::piece;
 // A shift is a rival of the best if its mean squared distance is within this factor.
 constexpr float rival_margin = 1.15F;
 constexpr std::size_t most_rivals = 32;
+constexpr int longest_float_sum = 256;
 // In units of the noise, so twice their log-odds: a jump to any shift, a step to the next, and a sample off the end.
 constexpr float jump_cost = 32;
 constexpr float step_cost = 8;
 constexpr float overhang_cost = 1.5F;
-
-void running_energy(std::span<const float> values, std::vector<double>& energy) {
-  energy.resize(values.size() + 1);
-  for (std::size_t i = 0; i < values.size(); ++i) energy[i + 1] = energy[i] + values[i] * values[i];
-}
 
 void move_samples(const Alignment& alignment, std::span<const int> shifts, float level, const Rows& trace,
                   std::byte* out) {
@@ -63,8 +59,13 @@ Aligner::Aligner(const Alignment& alignment)
   const Columns compared = alignment.compared();
   std::vector<float> reference(samples_);
   std::copy_n(&alignment.reference[compared.first], compared.count, &reference[compared.first]);
-  running_energy(reference, reference_energy_);
-  matched_ = fourier_.emplace(samples_ + reach_).forward(reference);
+  const std::size_t before = std::min(compared.first, alignment.reach);
+  const std::size_t after = std::min(samples_ - compared.end(), alignment.reach);
+  seen_ = {compared.first - before, before + compared.count + after};
+  running_energy(reference.data(), reference_energy_);
+  // With zeros for whatever overhangs an end.
+  fourier_.emplace(compared.count + reach_ + std::max(before, after));
+  matched_ = fourier_->forward(std::span(reference).subspan(seen_.first, seen_.count));
   for (std::complex<float>& value : matched_) value = std::conj(value) / static_cast<float>(fourier_->length());
 }
 
@@ -91,10 +92,27 @@ const std::vector<int>& Aligner::shifts_of(const float* trace) {
   return shifts_;
 }
 
+// Only within reach of each end of the compared part, since no overlap starts or ends elsewhere.
+void Aligner::running_energy(const float* values, std::vector<double>& energy) const {
+  const Columns compared = alignment_.compared();
+  const int inner_first = std::min<int>(compared.first + reach_, samples_);
+  const int inner_end = std::max(static_cast<int>(compared.end()) - reach_, inner_first);
+  energy.resize(samples_ + 1);
+  double sum = 0;
+  const auto run = [&](int first, int end) {
+    energy[first] = sum;
+    for (int at = first; at < end; ++at) energy[at + 1] = sum += values[at] * values[at];
+  };
+  run(seen_.first, inner_first);
+  for (int at = inner_first; at < inner_end; at += longest_float_sum)
+    sum += Eigen::VectorXf::Map(values + at, std::min(longest_float_sum, inner_end - at)).squaredNorm();
+  run(inner_end, seen_.end());
+}
+
 // The mean squared distance at each shift, over the samples that both have.
 void Aligner::measure_shifts(const float* trace) {
-  const std::span own(trace, samples_);
-  running_energy(own, trace_energy_);
+  const std::span own(trace + seen_.first, seen_.count);
+  running_energy(trace, trace_energy_);
   Fourier& fourier = fourier_.value();
   const std::span<const float> products = fourier.inverse_of_product(fourier.forward(own), matched_);
   const Columns compared = alignment_.compared();

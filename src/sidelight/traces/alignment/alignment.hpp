@@ -12,6 +12,8 @@ namespace sidelight {
 struct Alignment {
   // Traces are compared piece by piece.
   static constexpr std::size_t piece = 16;
+  // Shorter traces are left as they are.
+  static constexpr std::size_t fewest_samples = 32;
 
   // Whether each piece has a shift of its own, as random delays and a drifting clock need.
   bool elastic = false;
@@ -63,6 +65,7 @@ class Aligner {
   // The places, counting from −reach, of the shifts that keep a piece inside the trace.
   std::pair<int, int> places_within(int first_sample) const;
   void add_piece(const float* trace, int first_sample, float* costs) const;
+  void running_energy(const float* values, std::vector<double>& energy) const;
   void measure_shifts(const float* trace);
   int whole_shift(const float* trace);
   int likeliest_rival(const float* trace, int best) const;
@@ -77,7 +80,9 @@ class Aligner {
   std::vector<int> shifts_;
   std::vector<int> rivals_;
   std::vector<float> costs_;
-  // For whole shifts: the spectrum that correlates with the reference, and running sums of squares.
+  // For whole shifts: the samples that can meet the compared part, the spectrum that correlates with it, and running
+  // sums of squares.
+  Columns seen_{};
   std::optional<Fourier> fourier_;
   Spectrum matched_;
   std::vector<double> reference_energy_;

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <utility>
 
-#include "sidelight/core/parallel.hpp"
+#include "sidelight/traces/alignment/round.hpp"
 #include "sidelight/traces/each_trace.hpp"
 #include "sidelight/traces/standard_rows.hpp"
 
@@ -13,58 +12,15 @@ namespace sidelight {
 namespace {
 
 constexpr std::size_t longest_reach = 600;
-constexpr std::size_t fewest_samples = 32;
+constexpr std::size_t fewest_samples = Alignment::fewest_samples;
 constexpr std::size_t fewest_for_elastic = 128;
 
 constexpr std::size_t traces_for_patterns = 5000;
 constexpr std::size_t most_values = 8'000'000;
 constexpr std::size_t pattern_count = 16;
 
-// What one round of aligning left.
-struct Round {
-  // From the new reference; zero where nothing was recorded.
-  Matrix residuals;
-  std::vector<int> first_shifts;
-  double ambiguous_share;
-  // Of the same traces as they were.
-  double variance_left = 1;
-  // Those traces less their mean, and for each sample how many aligned ones cover it.
-  Matrix unaligned{};
-  Eigen::ArrayXf cover{};
-
-  // In nats for each trace, under normal noise with a variance for each sample. A loud stretch counts no more than a
-  // quiet one.
-  double gain() const {
-    const Eigen::ArrayXf before = unaligned.array().square().colwise().sum() / (unaligned.rows() - 1);
-    const Eigen::ArrayXf after = residuals.array().square().colwise().sum().transpose() / (cover - 1).max(1);
-    return (cover >= 8).select(cover * ((before + 1e-4F) / (after + 1e-4F)).log(), 0).sum() / 2 / residuals.rows();
-  }
-
-  // A hum with a phase of its own can draw the shifts to itself. That quiets a few frequencies, and makes all the
-  // others louder.
-  bool follows_hum() const {
-    const auto [least, most] = std::ranges::minmax(first_shifts);
-    const Eigen::Index first = std::max(-least, 0);
-    const Eigen::Index length = residuals.cols() - first - std::max(most, 0);
-    if (std::cmp_less(length, fewest_samples)) return false;
-    Fourier fourier(length);
-    // Flat on top, since a shift by a whole round shows only in the first and the last.
-    const Eigen::ArrayXf taper = (8 * Eigen::ArrayXf::LinSpaced(length, 0, std::numbers::pi).sin().square()).min(1);
-    const auto loudness = [&](const Matrix& rows) {
-      Eigen::ArrayXf power = Eigen::ArrayXf::Constant(fourier.length() / 2, 1e-6);
-      for (Eigen::Index row = 0; row < std::min<Eigen::Index>(rows.rows(), 100); ++row) {
-        const Eigen::ArrayXf tapered = rows.row(row).segment(first, length).transpose().array() * taper;
-        power += Eigen::ArrayXcf::Map(fourier.forward({tapered.data(), static_cast<std::size_t>(length)}).data(),
-                                      power.size())
-                     .abs2();
-      }
-      return power.log().eval();
-    };
-    const Eigen::ArrayXf change = loudness(residuals) - loudness(unaligned);
-    // A divided clock has many strong harmonics, so a second count gives none more credit than a halving.
-    return change.mean() > 0 || change.max(-std::numbers::ln2_v<float>).mean() > 0.1;
-  }
-};
+using Round = AlignmentRound;
+using Batch = std::shared_ptr<const AlignmentBatch>;
 
 class Fitter {
  public:
@@ -80,9 +36,11 @@ class Fitter {
               .scale = variance > 0 ? 1 / std::sqrt(variance) : 1,
               .reference = std::vector<float>(samples)};
     // The mean of misaligned traces is blurred, so the first reference is the trace most like it.
-    const Matrix some = next_batch(traces_for_mean_);
-    const Eigen::VectorXf distances = (some.rowwise() - some.colwise().mean().eval()).rowwise().squaredNorm();
-    std::ranges::copy(some.row(std::ranges::min_element(distances) - distances.begin()), start_.reference.begin());
+    const Batch some = next_batch(traces_for_mean_);
+    const Eigen::VectorXf distances =
+        (some->traces.rowwise() - some->mean.matrix().transpose()).rowwise().squaredNorm();
+    std::ranges::copy(some->traces.row(std::ranges::min_element(distances) - distances.begin()),
+                      start_.reference.begin());
     start_.noise = distances.mean() / samples;
   }
 
@@ -93,7 +51,7 @@ class Fitter {
     Alignment elastic = elastic_from(whole);
     for (int round = 0; round < 5 && traces_.samples() >= fewest_for_elastic; ++round) {
       const Round own = improve(elastic, traces_for_mean_);
-      if (round > 0 && own.variance_left > 0.7 * std::min(last.variance_left, 1.0)) break;
+      if (round > 0 && own.variance_left() > 0.7 * std::min(last.variance_left(), 1.0)) break;
       if (round == 4) return fitted(elastic, own);
     }
     if (!helps(last)) return std::nullopt;
@@ -106,7 +64,7 @@ class Fitter {
     Alignment alignment = start_;
     if (start_.noise == 0 || samples < fewest_samples) return unmoved();
     if (request.window) {
-      const Matrix first = centred(traces_.slice(0, 1));
+      const Matrix first = batch_of(traces_.slice(0, 1))->traces;
       alignment.reference.assign(first.data(), first.data() + first.size());
       alignment.window = request.window;
       alignment.reach = std::min(request.reach.value_or(samples / 3), samples - 1);
@@ -131,8 +89,8 @@ class Fitter {
 
  private:
   static FittedAlignment fitted(const Alignment& alignment, const Round& round) {
-    const auto [least, most] = std::ranges::minmax(round.first_shifts);
-    return {alignment, {round.variance_left, least, most}};
+    const auto [least, most] = std::ranges::minmax(round.first_shifts());
+    return {alignment, {round.variance_left(), least, most}};
   }
 
   FittedAlignment unmoved() const { return {{.reference = std::vector<float>(traces_.samples())}}; }
@@ -148,8 +106,8 @@ class Fitter {
 
   // Noise too looks a little more alike once it is aligned, and more so in short traces.
   bool helps(const Round& round) const {
-    const auto [least, most] = std::ranges::minmax(round.first_shifts);
-    return least != most && round.variance_left < 0.95 - 12.0 / traces_.samples();
+    const auto [least, most] = std::ranges::minmax(round.first_shifts());
+    return least != most && round.variance_left() < 0.95 - 12.0 / traces_.samples();
   }
 
   Alignment elastic_from(const Alignment& whole) const {
@@ -160,7 +118,7 @@ class Fitter {
   }
 
   void refine(Alignment& whole, const Round& last) {
-    for (int round = 0; round < 8 && last.ambiguous_share > 0.2; ++round)
+    for (int round = 0; round < 8 && last.ambiguous_share() > 0.2; ++round)
       learn_patterns(whole, improve(whole, traces_for_patterns));
     if (whole.patterns.size() == 0) improve(whole, 5 * traces_for_mean_);
   }
@@ -169,10 +127,10 @@ class Fitter {
   // reference, and the best is kept if it clearly beats the whole.
   std::optional<FittedAlignment> best_window(const Round* whole) {
     const std::size_t length = traces_.samples() / 8;
-    if (length < 2 * fewest_samples || traces_.size() < 16 || (whole != nullptr && whole->variance_left < 0.25))
+    if (length < 2 * fewest_samples || traces_.size() < 16 || (whole != nullptr && whole->variance_left() < 0.25))
       return std::nullopt;
     keeps_place_ = true;
-    const Matrix batch = next_batch(32);
+    const Batch batch = next_batch(32);
     Alignment best;
     double most = -HUGE_VAL;
     for (std::size_t first = 0; first + length <= traces_.samples(); first += length / 2) {
@@ -189,64 +147,33 @@ class Fitter {
     return clear && !last.follows_hum() ? std::optional(fitted(best, last)) : std::nullopt;
   }
 
-  Matrix centred(const TraceSet& some) const {
-    const Matrix batch = standard_rows(some, start_.units(), runtime_);
-    return batch.colwise() - batch.rowwise().mean().eval();
+  Batch batch_of(const TraceSet& some) const {
+    return std::make_shared<AlignmentBatch>(standard_rows(some, start_.units(), runtime_));
   }
 
   // Each round takes other traces if it can, since a trace fits best wherever it lay when the reference was made.
-  Matrix next_batch(std::size_t wanted) {
+  Batch next_batch(std::size_t wanted) {
     const std::size_t count =
         std::min({wanted, traces_.size(), std::max<std::size_t>(most_values / traces_.samples(), 16)});
     std::vector<std::uint32_t> indexes(count);
     for (std::size_t i = 0; i < count; ++i)
       indexes[i] = i * traces_.size() / count + rounds_ % (traces_.size() / count);
     runtime_.progress("Checking the alignment", std::min<std::size_t>(rounds_++, 19), 20);
-    return centred(traces_.select(indexes));
+    return batch_of(traces_.select(indexes));
   }
 
   // Aligns a batch, and makes its mean the reference.
   Round improve(Alignment& alignment, std::size_t traces) { return improve(alignment, next_batch(traces)); }
-  Round improve(Alignment& alignment, const Matrix& batch) const {
-    std::vector<std::vector<int>> shifts(batch.rows());
-    std::atomic<std::size_t> ambiguous = 0;
-    parallel_shares(runtime_.threads, shifts.size(), [&](Share share) {
-      Aligner aligner(alignment);
-      for (std::size_t row = share.first; row < share.last; ++row) {
-        shifts[row] = aligner.shifts_of(batch.row(row).data());
-        ambiguous += aligner.was_ambiguous() ? 1 : 0;
-      }
-    });
-    Round round{Matrix::Zero(batch.rows(), batch.cols()), {}, 1.0 * ambiguous / shifts.size()};
-    for (const std::vector<int>& own : shifts) round.first_shifts.push_back(own.front());
-    // The reference stays in the middle of the traces, where most of them cover it.
-    std::vector<int> sorted = round.first_shifts;
-    std::ranges::sort(sorted);
-    const int middle = alignment.elastic || keeps_place_ ? 0 : sorted[sorted.size() / 2];
-    for (int& shift : round.first_shifts) shift -= middle;
-
-    Matrix covered = round.residuals;
-    for (Eigen::Index row = 0; row < batch.rows(); ++row) {
-      for (Eigen::Index at = 0; at < batch.cols(); ++at) {
-        const Eigen::Index from = at + shifts[row][at / Alignment::piece] - middle;
-        if (from < 0 || from >= batch.cols()) continue;
-        round.residuals(row, at) = batch(row, from);
-        covered(row, at) = 1;
-      }
-    }
-    const Eigen::RowVectorXf mean = round.residuals.colwise().sum().cwiseQuotient(covered.colwise().sum().cwiseMax(1));
-    round.residuals = (round.residuals.rowwise() - mean).cwiseProduct(covered);
-    alignment.reference.assign(mean.begin(), mean.end());
-    alignment.noise = std::max(round.residuals.squaredNorm() / covered.sum(), 1e-9F);
-    round.unaligned = batch.rowwise() - batch.colwise().mean().eval();
-    round.cover = covered.colwise().sum();
-    round.variance_left = alignment.noise / (round.unaligned.squaredNorm() / batch.size());
+  Round improve(Alignment& alignment, const Batch& batch) const {
+    Round round(batch, alignment, keeps_place_, runtime_.threads);
+    alignment.reference.assign(round.reference().begin(), round.reference().end());
+    alignment.noise = round.noise();
     return round;
   }
 
   // Probabilistic PCA: a component of variance v above noise n adds (1/n − 1/v) / 2 times its square.
   void learn_patterns(Alignment& alignment, const Round& round) const {
-    const Matrix& residuals = round.residuals;
+    const Matrix residuals = round.residuals(traces_for_patterns);
     alignment.patterns = principal_components(residuals, 2 * pattern_count, rounds_, runtime_.threads);
     alignment.patterns.conservativeResize(std::min<Eigen::Index>(pattern_count, alignment.patterns.rows()),
                                           Eigen::NoChange);
@@ -261,7 +188,7 @@ class Fitter {
 
     const int reach = alignment.reach;
     std::vector<float> counts(2 * reach + 1, 1);
-    for (const int shift : round.first_shifts) {
+    for (const int shift : round.first_shifts()) {
       for (int place = std::max(shift + reach - 2, 0); place <= std::min(shift + reach + 2, 2 * reach); ++place)
         ++counts[place];
     }

@@ -18,6 +18,14 @@ std::string_view unpadded(std::string_view cell) {
   return cell;
 }
 
+std::size_t cell_end(std::string_view line, std::size_t at, char separator) {
+  for (bool quoted = false; at < line.size(); ++at) {
+    if (line[at] == '"') quoted = !quoted;
+    if (!quoted && (line[at] == separator || (separator == ' ' && line[at] == '\t'))) break;
+  }
+  return at;
+}
+
 }  // namespace
 
 bool is_comment(std::string_view line) {
@@ -64,22 +72,19 @@ char separator_in(std::string_view line) {
 void split_cells(std::string_view line, char separator, std::vector<std::string_view>& cells) {
   cells.clear();
   line = line.substr(0, line.find_last_not_of(" \t;,") + 1);
-  bool quoted = false;
-  for (std::size_t at = 0, start = 0; at <= line.size(); ++at) {
-    if (at < line.size()) {
-      if (line[at] == '"') quoted = !quoted;
-      if (quoted || (line[at] != separator && (separator != ' ' || line[at] != '\t'))) continue;
-    }
-    const std::string_view cell = unpadded(line.substr(start, at - start));
-    if (!cell.empty() || separator != ' ') cells.push_back(cell);
-    start = at + 1;
+  const bool plain = line.find('"') == std::string::npos && (separator != ' ' || line.find('\t') == std::string::npos);
+  for (std::size_t start = 0; start <= line.size();) {
+    const std::size_t end =
+        plain ? std::min(line.find(separator, start), line.size()) : cell_end(line, start, separator);
+    const std::string_view cell = unpadded(line.substr(start, end - start));
+    if (!cell.empty() || separator != ' ') cells.emplace_back(cell.data(), cell.size());
+    start = end + 1;
   }
   while (!cells.empty() && cells.back().empty()) cells.pop_back();
 }
 
 std::optional<double> number_in(std::string_view cell) {
   if (cell.starts_with('+')) cell.remove_prefix(1);
-  if (const auto whole = exact_number<int>(cell)) return whole;
   if (const auto real = exact_number<double>(cell)) return real;
   if (cell.size() > 64) return std::nullopt;
   constexpr std::string_view minus = "−";
