@@ -7,6 +7,7 @@ import pytest
 
 from harness import KEY, capture, refusal, result, stored_model
 
+pytestmark = pytest.mark.unsanitized
 TORCH = ("--device", "torch-cpu")
 
 

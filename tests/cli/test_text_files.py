@@ -75,6 +75,20 @@ def test_texts_in_the_same_table_are_not_samples():
     assert found["label"].ravel().tolist() == [0, 1] * 20
 
 
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_long_table_keeps_its_order_and_names_its_first_bad_line(threads):
+    data = capture(9000)
+    values = data.traces.astype(float)
+    values[-1, -1] = 0.5
+    lines = table(zip((bytes(row).hex() for row in data.plaintext), table(values), strict=True))
+    found = stored(write("set.csv", lines), "--threads", threads)
+    assert np.array_equal(found["traces"], values)
+    assert np.array_equal(found["plaintext"], data.plaintext)
+    for number in 7160, *range(7170, 9000):
+        lines[number] += "V"
+    assert "line 7161, column 33" in refusal("info", write("set.csv", lines), "--threads", threads)
+
+
 ONE_TRACE = {
     "a column": lambda trace: map(str, trace),
     "decimal commas": lambda trace: (str(value).replace(".", ",") for value in trace),

@@ -34,3 +34,10 @@ def test_links_lead_somewhere(page):
         target = page.parent / name if name else page
         assert target.exists(), name
         assert not anchor or anchor in anchors_of(target), (name, anchor)
+
+
+def test_messages_name_pages_that_exist():
+    sources = [path for folder in ("src", "cli", "python") for path in (ROOT / folder).rglob("*.?p*")]
+    named = {name for path in sources for name in re.findall(r"docs/[\w-]+\.md", path.read_text(errors="ignore"))}
+    assert named
+    assert named <= {f"docs/{page.name}" for page in PAGES}

@@ -116,6 +116,7 @@ def test_texts_and_keys_come_as_people_hold_them(key, texts):
     assert [byte.rank for byte in sidelight.cpa(MADE.traces, plaintexts=texts, key=key).bytes] == [1] * 16
 
 
+@pytest.mark.unsanitized
 def test_arrays_are_neither_copied_nor_changed():
     grown = python("""
 import resource, numpy as np, sidelight

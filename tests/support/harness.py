@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from dataclasses import dataclass
 from html.parser import HTMLParser
@@ -15,6 +16,8 @@ from Crypto.Cipher import AES
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("SIDELIGHT_BUILD", ROOT / "build"))
 PROGRAM = BUILD / "bin" / "sidelight"
+# In seconds. The sanitizers slow a command tenfold.
+PATIENCE = 3000 if "SIDELIGHT_BUILD" in os.environ else 300
 PYTHON_PATH = {"PYTHONPATH": str(BUILD / "python")}
 KEY = "2b7e151628aed2a6abf7158809cf4f3c"
 # For runs whose result only has to be repeatable.
@@ -47,7 +50,9 @@ def command(*arguments):
 
 
 def run(*arguments, **options):
-    return subprocess.run(command(*arguments), capture_output=True, text=True, errors="replace", timeout=300, **options)
+    return subprocess.run(
+        command(*arguments), capture_output=True, text=True, errors="replace", timeout=PATIENCE, **options
+    )
 
 
 def result(*arguments):
@@ -60,9 +65,11 @@ def refusal(*arguments, status=1, **options):
     """The one line with which the program refuses."""
     done = run(*arguments, **options)
     assert (done.returncode, done.stdout) == (status, ""), done.stderr
-    assert done.stderr.count("\n") == 1, done.stderr
-    assert "; " in done.stderr, "a remedy follows the cause"
-    return done.stderr
+    # A slow machine may have shown progress by then.
+    message = re.sub(r"(?m)^.*: \d+%, \d+:\d\d left\n", "", done.stderr)
+    assert message.count("\n") == 1, done.stderr
+    assert "; " in message, "a remedy follows the cause"
+    return message
 
 
 def stored(*arguments):

@@ -1,6 +1,8 @@
 #include <cmath>
 #include <map>
 #include <numbers>
+#include <numeric>
+#include <utility>
 
 #include "sidelight/traces/alignment/fitting.hpp"
 #include "support/fixtures.hpp"
@@ -92,6 +94,38 @@ TEST(Alignment, TellsClockCyclesApartByWhereTracesVary) {
     shares[aligner.shifts_of(own.data()).front() + static_cast<int>(shift_of(trace))] += 1.0 / 6000;
   }
   EXPECT_GT(std::ranges::max(shares | std::views::values), 0.85);
+}
+
+int nearest_shift(const Alignment& alignment, std::span<const float> trace) {
+  const double level = std::accumulate(trace.begin(), trace.end(), 0.0) / trace.size();
+  const Columns compared = alignment.compared();
+  std::map<double, int> shifts;
+  for (int shift = -static_cast<int>(alignment.reach); std::cmp_less_equal(shift, alignment.reach); ++shift) {
+    double squares = 0;
+    std::size_t count = 0;
+    for (std::size_t at = compared.first; at < compared.end(); ++at) {
+      if (at + shift >= trace.size()) continue;
+      squares += std::pow(trace[at + shift] - level - alignment.reference[at], 2);
+      ++count;
+    }
+    if (2 * count >= compared.count) shifts[squares / count] = shift;
+  }
+  return shifts.begin()->second;
+}
+
+// On noise, where any error in a distance changes the winner.
+TEST(Alignment, FindsTheNearestShiftForAnyWindowAndReach) {
+  for (const Columns window : {Columns{0, samples}, {0, 40}, {7, 33}, {120, 64}, {250, 45}, {samples - 9, 9}}) {
+    for (const std::size_t reach : {1, 12, 90, 300}) {
+      const Alignment alignment{.reach = reach, .reference = normal_numbers(samples, 5), .window = window};
+      Aligner aligner(alignment);
+      for (std::uint64_t seed = 10; seed < 20; ++seed) {
+        const std::vector<float> trace = normal_numbers(samples, seed);
+        EXPECT_EQ(aligner.shifts_of(trace.data()).front(), nearest_shift(alignment, trace))
+            << window.first << ", " << reach;
+      }
+    }
+  }
 }
 
 }  // namespace

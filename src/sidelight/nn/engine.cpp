@@ -16,7 +16,7 @@ namespace {
 const TorchPlugin& torch_plugin(const std::string& device) {
   const char* named = std::getenv("SIDELIGHT_TORCH_ENGINE");  // NOLINT(concurrency-mt-unsafe)
   const std::filesystem::path path = named != nullptr ? named : plugin_path("torch");
-  constexpr std::string_view remedy = "build it with `./dev torch`, as docs/gpu.md says, or use --device cpu";
+  constexpr std::string_view remedy = "build it with `./dev torch`, as docs/scaling.md says, or use --device cpu";
   if (!exists(path))
     throw Error(fmt::format("--device {} needs the torch engine, and {} is absent; {}", device, path.string(), remedy));
   return *static_cast<const TorchPlugin*>(load_plugin(path, remedy));
