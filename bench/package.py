@@ -56,10 +56,11 @@ def time_calls(folder: Path) -> None:
         assert library.stdin and library.stdout  # noqa: PT018
         for name, call in calls.items():
             pairs: list[tuple[float, float]] = []
-            while np.sum(pairs) < 4 or (len(pairs) < 7 and np.sum(pairs) < 40):
+            while (len(pairs) < 60 and np.sum(pairs) < 12) or len(pairs) < 2:
+                # Each waits until the other side's threads have stopped spinning.
+                time.sleep(0.02)
                 print(name, file=library.stdin, flush=True)
                 theirs = float(library.stdout.readline())
-                # Until the other side's threads have stopped spinning.
                 time.sleep(0.02)
                 pairs.append((seconds_for(call), theirs))
             ours = float(np.median([own for own, _ in pairs]))

@@ -13,6 +13,7 @@ import threading
 from html.parser import HTMLParser
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 
@@ -131,6 +132,27 @@ for view in traces, traces[:, 1:], traces[::-1]:
 assert traces[5, 5] == np.inf
 print(peak() - before)""")
     assert float(grown) < 100
+
+
+def bytes_read():
+    return int(Path("/proc/self/io").read_text().split()[1])
+
+
+@pytest.mark.skipif(not Path("/proc/self/io").exists(), reason="this kernel counts no reads")
+@pytest.mark.parametrize(
+    ("file_options", "array_options"),
+    [({}, {}), ({"userblock_size": 1024}, {}), ({}, {"chunks": (1, 20_011)}), ({}, {"dtype": ">i2"})],
+)
+def test_long_traces_in_hdf5_are_not_read_again_for_each_band(file_options, array_options):
+    random = np.random.default_rng(0)
+    traces, texts = random.integers(-999, 999, (500, 20_011), "i2"), random.integers(0, 256, (500, 16), "u1")
+    with h5py.File("samples.h5", "w", **file_options) as file, h5py.File("set.h5", "w") as linking:
+        file.create_dataset("samples", data=traces, **array_options)
+        linking["traces"], linking["plaintext"] = h5py.ExternalLink("samples.h5", "samples"), texts
+    before = bytes_read()
+    found = sidelight.snr("set.h5")
+    assert bytes_read() - before < 6 * traces.nbytes
+    assert np.array_equal(found.bytes[9].snr, sidelight.snr(traces, plaintexts=texts).bytes[9].snr)
 
 
 def test_a_capture_keeps_its_fields_and_says_that_it_is_simulated():

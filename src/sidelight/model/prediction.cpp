@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "sidelight/core/parallel.hpp"
 #include "sidelight/nn/prediction.hpp"
 #include "sidelight/nn/weighing.hpp"
 #include "sidelight/numeric/walsh.hpp"
@@ -30,14 +31,19 @@ Matrix evidence_of(const Member& member, const Leakage& leakage, const Standardi
                    TraceStream& traces, const Runtime& runtime) {
   std::vector<float> log_q =
       nn::predict(member.plan(standardisation.samples()), member.trained.parameters, standardisation, traces, runtime);
-  member.prior.smooth(log_q);
+
   const std::vector<double> log_shares = member.prior.log_shares();
   Eigen::Map<Matrix> evidence(log_q.data(), traces.traces().size(), std::ssize(log_shares));
-  evidence.rowwise() -= Eigen::RowVectorXd::Map(log_shares.data(), evidence.cols()).cast<float>().eval();
-  // A trace so wild that the network overflows says nothing.
-  for (auto row : evidence.rowwise()) {
-    if (!row.allFinite()) row.setZero();
-  }
+  const Eigen::RowVectorXf expected = Eigen::RowVectorXd::Map(log_shares.data(), evidence.cols()).cast<float>();
+  parallel_shares(evidence.size() > 10'000 ? runtime.threads : 1, evidence.rows(), [&](Share share) {
+    for (std::size_t trace = share.first; trace < share.last; ++trace) {
+      auto row = evidence.row(trace);
+      member.prior.smooth({row.data(), log_shares.size()});
+      row -= expected;
+      // A trace so wild that the network overflows says nothing.
+      if (!row.allFinite()) row.setZero();
+    }
+  });
   if (std::cmp_equal(evidence.cols(), Target{leakage}.classes())) return evidence;
   std::array<int, 256> weights{};
   for (unsigned value = 0; value < weights.size(); ++value) weights[value] = std::popcount(value);
@@ -55,7 +61,8 @@ ModelInput::ModelInput(const Model& model, const TraceSet& traces, std::size_t m
 }
 
 Matrix ModelInput::predict(const Predictor& predictor) {
-  std::vector<Matrix> shares(predictor.shares(), Matrix::Zero(recorded_.traces().size(), predictor.target.classes()));
+  std::vector<Matrix> shares(predictor.shares());
+  for (Matrix& share : shares) share.setZero(recorded_.traces().size(), predictor.target.classes());
   for (const Member& member : predictor.members) {
     shares[member.share] += static_cast<float>(member.weight) * evidence_of(member, predictor.target.leakage,
                                                                             model_.standardisation_for(member),

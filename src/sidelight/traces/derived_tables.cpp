@@ -22,7 +22,7 @@ class ComputedTable final : public Table {
   void read_part(std::size_t first, std::size_t count, Columns columns, std::span<std::byte> into) const override {
     part_ ? part_(first, count, columns, into) : Table::read_part(first, count, columns, into);
   }
-  bool is_packed() const override { return packed_; }
+  bool is_packed() const override { return packed_ || (!part_ && has_long_rows()); }
 
  private:
   bool packed_;

@@ -47,6 +47,10 @@ class Table {
   // The first row, if all lie one after another in memory.
   virtual const std::byte* in_memory() const { return nullptr; }
 
+ protected:
+  // If it can read only whole rows, such a table counts as packed, or each band of columns would read all of it.
+  bool has_long_rows() const { return shape_.row_bytes() > 32U << 10U; }
+
  private:
   TableShape shape_;
 };

@@ -1,6 +1,8 @@
 #include "sidelight/traces/formats/hdf5_table.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <hdf5.h>
 
 #include <array>
 #include <cstring>
@@ -10,6 +12,7 @@
 
 #include "sidelight/core/parallel.hpp"
 #include "sidelight/traces/formats/array_shape.hpp"
+#include "sidelight/traces/formats/raw_table.hpp"
 
 namespace sidelight::hdf5 {
 namespace {
@@ -61,7 +64,7 @@ class DataSetTable final : public Table {
     });
   }
 
-  bool is_packed() const override { return is_compressed(data_); }
+  bool is_packed() const override { return is_compressed(data_) || has_long_rows(); }
 
  private:
   std::string file_;
@@ -69,6 +72,26 @@ class DataSetTable final : public Table {
   HighFive::DataType element_;
   mutable std::once_flag checked_;
 };
+
+// Numbers that lie in one piece are read without HDF5, whose lock admits one thread at a time. Null for any others.
+TablePointer contiguous_table(const std::string& name, const HighFive::DataSet& data, TableShape shape) {
+  if (H5Pget_layout(data.getCreatePropertyList().getId()) != H5D_CONTIGUOUS ||
+      data.getDataType() != memory_type(shape.type))
+    return nullptr;
+  // Through a link, this may be another file than the one that was named.
+  const HighFive::File file = data.getFile();
+  const haddr_t offset = H5Dget_offset(data.getId());
+  void* descriptor = nullptr;
+  if (offset == HADDR_UNDEF || H5Pget_driver(file.getAccessPropertyList().getId()) != H5FD_SEC2 ||
+      H5Fget_vfd_handle(file.getId(), H5P_DEFAULT, &descriptor) < 0)
+    return nullptr;
+  const auto open = [name, kept_open = data, own = *static_cast<int*>(descriptor)] {
+    InputFile::Handle handle(::fdopen(::fcntl(own, F_DUPFD_CLOEXEC, 0), "rb"));
+    if (!handle) fail_unreadable(name);
+    return std::make_shared<const InputFile>(std::move(handle), name);
+  };
+  return std::make_shared<RawTable>(open, shape, RawLayout{offset, shape.row_bytes(), std::endian::native});
+}
 
 std::vector<std::string> read_strings(const std::string& file, const HighFive::DataSet& data,
                                       const std::string& member) {
@@ -148,6 +171,8 @@ std::shared_ptr<const Table> open_table(const std::string& file, const HighFive:
   // A member has a row for each record, even if it is a single number.
   if (!member.empty() && inner.empty()) dimensions.push_back(1);
   const TableShape shape = array_shape(file, name, dimensions, *type);
+
+  if (TablePointer plain = contiguous_table(file, data, shape)) return plain;
 
   // HDF5 converts the byte order.
   HighFive::DataType element = memory_type(*type);
