@@ -41,6 +41,10 @@ TABLES = {
         ",".join(["", *map(str, range(WIDTH))]),
         *(f"{i * 7 % 40},{line}" for i, line in enumerate(PLAIN)),
     ],
+    "pandas, shuffled, with chosen columns": [
+        ",".join(["", *(str(i * 37 % 101) for i in range(WIDTH))]),
+        *(f"{i * 7 % 40},{line}" for i, line in enumerate(PLAIN)),
+    ],
     "pandas, appended": [(heading := ",".join(map(str, range(100, 100 + WIDTH)))), *PLAIN[:9], heading, *PLAIN[9:]],
     "with a group and a key byte": [
         "is_fixed,key," + ",".join(f"s{i}" for i in range(WIDTH)),
@@ -87,6 +91,13 @@ def test_a_long_table_keeps_its_order_and_names_its_first_bad_line(threads):
     for number in 7160, *range(7170, 9000):
         lines[number] += "V"
     assert "line 7161, column 33" in refusal("info", write("set.csv", lines), "--threads", threads)
+
+
+@pytest.mark.parametrize("values", [VOLTS, DATA.traces])
+def test_a_missing_first_sample_is_not_taken_for_a_heading(values):
+    lines = table(values)
+    lines[0] = lines[0][lines[0].index(",") :]
+    assert "line 1, column 1" in refusal("info", write("set.csv", lines))
 
 
 ONE_TRACE = {

@@ -29,7 +29,7 @@ struct Node {
   std::string name{};
 
   template <typename T>
-  T get(const std::string& attribute, T by_default) const {
+  T get(const std::string& attribute, const T& by_default) const {
     const auto found = attributes.find(attribute);
     const T* value = found == attributes.end() ? nullptr : std::get_if<T>(&found->second);
     return value != nullptr ? *value : std::move(by_default);

@@ -79,7 +79,7 @@ TablePointer contiguous_table(const std::string& name, const HighFive::DataSet& 
       data.getDataType() != memory_type(shape.type))
     return nullptr;
   // Through a link, this may be another file than the one that was named.
-  const HighFive::File file = data.getFile();
+  const HighFive::File& file = data.getFile();
   const haddr_t offset = H5Dget_offset(data.getId());
   void* descriptor = nullptr;
   if (offset == HADDR_UNDEF || H5Pget_driver(file.getAccessPropertyList().getId()) != H5FD_SEC2 ||

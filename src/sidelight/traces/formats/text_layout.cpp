@@ -149,13 +149,23 @@ class Surveyor {
     };
     start_ = std::ranges::find_if(lines_, is_data) - lines_.begin();
     if (start_ == lines_.size()) fail_no_numbers();
+    const bool indexed = typical.has_number_at(0) && has_index_below_start();
     // A heading of numbers, as pandas writes, or a row of times.
     const auto is_heading = [&](const Line& line) {
-      return is_ramp(line) || is_numbering(line.cells) ||
-             (!line.cells.empty() && line.cells[0].empty() && typical.has_number_at(0));
+      return is_ramp(line) || is_numbering(line.cells) || (!line.cells.empty() && line.cells[0].empty() && indexed);
     };
     const auto next = std::ranges::find_if_not(lines_.begin() + start_ + 1, lines_.end(), is_comment, &Line::text);
     if (next != lines_.end() && is_heading(lines_[start_]) && !is_heading(*next)) start_ = next - lines_.begin();
+  }
+
+  // Without one, an empty first cell is a missing sample, and no sign of a heading.
+  bool has_index_below_start() const {
+    std::vector<double> values = values_at(0);
+    std::erase_if(values, [](double value) { return std::isnan(value); });
+    if (!values.empty() && is_ramp(values)) return true;
+    std::ranges::sort(values);
+    return std::ranges::adjacent_find(values) == values.end() &&
+           std::ranges::all_of(values, [](double value) { return value >= 0 && value == std::floor(value); });
   }
 
   std::string_view heading_of(std::size_t column) const {
