@@ -32,7 +32,7 @@ struct Node {
   T get(const std::string& attribute, const T& by_default) const {
     const auto found = attributes.find(attribute);
     const T* value = found == attributes.end() ? nullptr : std::get_if<T>(&found->second);
-    return value != nullptr ? *value : std::move(by_default);
+    return value != nullptr ? *value : by_default;
   }
 };
 

@@ -105,8 +105,9 @@ HWY_INLINE Vector sum_each(const std::array<Vector, Count>& vectors) {
 }
 
 // As many sums as the registers hold. A tile that overhangs repeats its last row or unit.
-constexpr std::size_t dot_rows = wide_registers ? 5 : 2;
-constexpr std::size_t dot_units = 5;
+constexpr std::size_t dot_rows = lanes == 8 ? 2 : 5;
+// A row's sums end in one vector.
+constexpr std::size_t dot_units = lanes >= 8 ? 5 : 2;
 
 // Inlined, it would share registers with the shuffles' constants, and spill a sum.
 HWY_NOINLINE void dot_tile(const DotProducts& p, std::size_t row, std::size_t unit) {
