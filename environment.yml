@@ -5,7 +5,7 @@ channels:
 dependencies:
   - gxx >=14,<16
   - sysroot_linux-64 2.28.* # so that the wheel runs on clusters with an old glibc
-  - cmake >=3.25
+  - cmake >=3.27
   - ninja
   - ccache
   - onednn >=3.10,<4 omp_*
