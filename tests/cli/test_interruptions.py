@@ -100,15 +100,16 @@ def test_a_kill_leaves_whole_files_and_the_same_command_finishes(inputs, name):
     start = time.monotonic()
     assert run(*line).returncode == 0
     seconds, whole = time.monotonic() - start, outputs()
-    for moment in random.uniform(0.1, 0.6), random.uniform(0.6, 1), None:
+    # Most of a run is not writing, so one kill waits for a file that has content, and one for the first of several.
+    moments = [random.uniform(0.1, 0.6), random.uniform(0.6, 1), is_writing] + [has_placed] * (len(whole) > 1)
+    for moment in moments:
         empty_folder()
         earlier = {"out.html": b"an earlier report"} if "out.html" in whole else {}
         for path, content in earlier.items():
             Path(path).write_bytes(content)
         with subprocess.Popen(command(*line), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-            time.sleep((moment or 0) * seconds)
-            # Most of a run is not writing, so one kill waits for a file that has content.
-            while moment is None and process.poll() is None and not is_writing():
+            time.sleep(0 if callable(moment) else moment * seconds)
+            while callable(moment) and process.poll() is None and not moment():
                 pass
             process.kill()
         left = outputs()
@@ -126,6 +127,12 @@ def is_writing():
         return any("partial" in str(path) and path.is_file() and path.stat().st_size > 0 for path in Path().rglob("*"))
     except FileNotFoundError:
         return False
+
+
+def has_placed():
+    return any(
+        "partial" not in folder + name and name != "out.html" for folder, _, names in os.walk(".") for name in names
+    )
 
 
 @pytest.mark.parametrize("name", WRITERS)

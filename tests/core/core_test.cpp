@@ -1,6 +1,10 @@
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <map>
 
 #include "sidelight/core/atomic_file.hpp"
+#include "sidelight/core/error.hpp"
 #include "sidelight/core/parallel.hpp"
 #include "sidelight/core/random.hpp"
 #include "support/fixtures.hpp"
@@ -13,10 +17,60 @@ TEST(AtomicFile, LeavesTheOldFileUnlessCommitted) {
   write_atomically(folder / "out", "old");
   {
     AtomicFile abandoned(folder / "out");
-    abandoned.write(0, std::as_bytes(std::span("new")));
+    abandoned.write(0, "new");
   }
   EXPECT_EQ(content_of(folder / "out"), "old");
   EXPECT_EQ(folder.entries(), 1);
+}
+
+// Stops with the first of a set in place and the last not, since a folder has taken the name of the second.
+void commit_half(const Folder& folder, bool killed) {
+  AtomicFile first(folder / "a \"first\" one");
+  AtomicFile second(folder / "second");
+  AtomicFile last(folder / "last");
+  first.write(0, "ours");
+  std::filesystem::create_directory(folder / "second");
+  EXPECT_THROW(last.commit_after(std::array{&first, &second}), Error);
+  std::filesystem::remove(folder / "second");
+  if (killed) ::_exit(0);
+}
+
+void kill_half_way(const Folder& folder) {
+  const pid_t child = ::fork();
+  if (child == 0) commit_half(folder, true);
+  ::waitpid(child, nullptr, 0);
+  ASSERT_EQ(content_of(folder / "a \"first\" one"), "ours");
+}
+
+TEST(AtomicFile, ASetThatFailsLeavesNothing) {
+  const Folder folder;
+  commit_half(folder, false);
+  EXPECT_EQ(folder.entries(), 0);
+}
+
+TEST(AtomicFile, TheNextRunClearsASetThatWasKilled) {
+  const Folder folder;
+  kill_half_way(folder);
+  for (const char* name : {"last", "second"}) write_atomically(folder / name, "again");
+  EXPECT_EQ(folder.entries(), 2);
+}
+
+TEST(AtomicFile, AFileThatWasReplacedAfterTheKillStays) {
+  const Folder folder;
+  kill_half_way(folder);
+  write_atomically(folder / "a \"first\" one", "measured");
+  write_atomically(folder / "last", "again");
+  EXPECT_EQ(content_of(folder / "a \"first\" one"), "measured");
+}
+
+TEST(AtomicFile, AWholeSetOutlastsALaterRunThatFails) {
+  const Folder folder;
+  AtomicFile first(folder / "first");
+  AtomicFile(folder / "last").commit_after(std::array{&first});
+  {
+    const AtomicFile abandoned(folder / "last");
+  }
+  EXPECT_EQ(folder.entries(), 2);
 }
 
 TEST(AtomicFile, WritesThroughALinkAndKeepsPermissions) {

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <fstream>
 #include <random>
 #include <string>
 #include <system_error>
@@ -29,6 +30,27 @@ bool claim(int descriptor, const fs::path& path) {
 
 int create(const fs::path& path) { return ::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666); }
 
+// Names the files that are being moved into place before this one.
+fs::path journal_of(const fs::path& temporary) { return temporary.string() + "-after"; }
+
+// Tells a file from another that has since been given its name.
+std::string stamp_of(const fs::path& path) {
+  std::error_code missing;
+  return std::to_string(fs::file_size(path, missing)) + "@" +
+         std::to_string(fs::last_write_time(path, missing).time_since_epoch().count());
+}
+
+void abandon(const fs::path& temporary) {
+  std::ifstream journal(journal_of(temporary));
+  std::string stamp;
+  for (fs::path other; journal >> stamp >> other;) {
+    other = temporary.parent_path() / other;
+    if (stamp_of(other) == stamp) ::unlink(other.c_str());
+  }
+  ::unlink(temporary.c_str());
+  ::unlink(journal_of(temporary).c_str());
+}
+
 // The name follows from the destination, so that what a killed run left is found and removed. A run that is alive holds
 // its own, and another then takes a name at random.
 std::pair<fs::path, int> create_temporary(const fs::path& destination) {
@@ -37,8 +59,11 @@ std::pair<fs::path, int> create_temporary(const fs::path& destination) {
   };
   const fs::path usual = named(hash_of(destination.filename().string()));
   if (const int left = ::open(usual.c_str(), O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC); left >= 0) {
-    if (claim(left, usual)) ::unlink(usual.c_str());
+    if (claim(left, usual)) abandon(usual);
     ::close(left);
+  } else {
+    // A journal alone is of a set that was finished.
+    ::unlink(journal_of(usual).c_str());
   }
   if (const int own = create(usual); own >= 0) {
     if (claim(own, usual)) return {usual, own};
@@ -71,7 +96,7 @@ AtomicFile::AtomicFile(const fs::path& destination, bool lasting) : destination_
 }
 
 AtomicFile::~AtomicFile() {
-  if (!lasting_) ::unlink(temporary_.c_str());
+  if (!lasting_) abandon(temporary_);
   ::close(descriptor_);
 }
 
@@ -79,8 +104,6 @@ void AtomicFile::write(std::size_t offset, std::span<const std::byte> content) {
   while (!content.empty()) {
     const ssize_t written = ::pwrite(descriptor_, content.data(), content.size(), static_cast<off_t>(offset));
     if (written < 0) fail(errno);
-    // The disk then works while the rest is made, and leaves less for the final sync.
-    if (written >= 1 << 20) ::sync_file_range(descriptor_, static_cast<off_t>(offset), written, SYNC_FILE_RANGE_WRITE);
     content = content.subspan(written);
     offset += written;
   }
@@ -98,6 +121,25 @@ void AtomicFile::sync() const {
 
 void AtomicFile::commit() {
   sync();
+  move_into_place();
+}
+
+void AtomicFile::commit_after(std::span<AtomicFile* const> others) {
+  std::ofstream journal(journal_of(temporary_));
+  for (const AtomicFile* other : others) {
+    other->sync();
+    journal << stamp_of(other->temporary_) << ' '
+            << fs::proximate(fs::absolute(other->destination_), fs::absolute(temporary_).parent_path()) << '\n';
+  }
+  journal.close();
+  if (!journal) fail(errno);
+  sync();
+  for (AtomicFile* other : others) other->move_into_place();
+  move_into_place();
+  ::unlink(journal_of(temporary_).c_str());
+}
+
+void AtomicFile::move_into_place() {
   if (::rename(temporary_.c_str(), destination_.c_str()) != 0) fail(errno);
   // That name may now be another run's.
   lasting_ = true;
@@ -110,7 +152,7 @@ void AtomicFile::fail(int error_number) const {
 
 void write_atomically(const fs::path& destination, std::string_view content) {
   AtomicFile file(destination);
-  file.write(0, std::as_bytes(std::span(content)));
+  file.write(0, content);
   file.commit();
 }
 

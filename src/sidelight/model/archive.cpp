@@ -102,13 +102,15 @@ void ArchiveReader::fail_damaged(std::string_view detail) const {
               fmt::format("is a damaged {} ({}); copy it again, or repeat `{}`", kind_.name, detail, kind_.made_by));
 }
 
+void write_archive(AtomicFile& output, const ArchiveKind& kind, const std::function<Json(ArchiveWriter&)>& fill) {
+  output.write(0, hdf5::guarded(output.destination().string(), "cannot be written", "free some memory",
+                                [&] { return image_of(output.temporary_path().string() + "-image", kind, fill); }));
+}
+
 void save_archive(const std::filesystem::path& path, const ArchiveKind& kind,
                   const std::function<Json(ArchiveWriter&)>& fill) {
   AtomicFile output(path);
-  const std::string image = hdf5::guarded(path.string(), "cannot be written", "free some memory", [&] {
-    return image_of(output.temporary_path().string() + "-image", kind, fill);
-  });
-  output.write(0, std::as_bytes(std::span(image)));
+  write_archive(output, kind, fill);
   output.commit();
 }
 

@@ -4,6 +4,7 @@
 #include <functional>
 #include <span>
 
+#include "sidelight/core/atomic_file.hpp"
 #include "sidelight/model/json.hpp"
 
 namespace HighFive {  // NOLINT(readability-identifier-naming)
@@ -51,6 +52,7 @@ class ArchiveReader {
 };
 
 // `fill` writes the arrays, and returns the manifest.
+void write_archive(AtomicFile& output, const ArchiveKind& kind, const std::function<Json(ArchiveWriter&)>& fill);
 void save_archive(const std::filesystem::path& path, const ArchiveKind& kind,
                   const std::function<Json(ArchiveWriter&)>& fill);
 

@@ -57,7 +57,13 @@ IntegerNetwork read_deployed(const Json& manifest, const ArchiveReader& archive)
 }  // namespace
 
 void save_victim(const Victim& victim, const Gallery& gallery, const std::filesystem::path& path) {
-  save_archive(path, victim_kind, [&](ArchiveWriter& archive) {
+  AtomicFile output(path);
+  write_victim(victim, gallery, output);
+  output.commit();
+}
+
+void write_victim(const Victim& victim, const Gallery& gallery, AtomicFile& output) {
+  write_archive(output, victim_kind, [&](ArchiveWriter& archive) {
     const Images images = gallery.for_victims();
     Json manifest{{"sidelight_version", version},
                   {"network", nn::describe(victim.network)},

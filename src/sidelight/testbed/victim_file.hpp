@@ -1,11 +1,13 @@
 #pragma once
 
+#include "sidelight/core/atomic_file.hpp"
 #include "sidelight/model/json.hpp"
 #include "sidelight/testbed/gallery.hpp"
 #include "sidelight/testbed/victim.hpp"
 
 namespace sidelight::testbed {
 
+void write_victim(const Victim& victim, const Gallery& gallery, AtomicFile& output);
 void save_victim(const Victim& victim, const Gallery& gallery, const std::filesystem::path& path);
 
 // Throws unless the gallery has the images that it was trained on, from which its triggers come.

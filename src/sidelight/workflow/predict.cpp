@@ -30,7 +30,7 @@ void write_probabilities(const Matrix& log_probabilities, std::size_t classes, c
     sizes.insert(sizes.begin() + 1, predictors);
   const std::string header = npy_header(sizes, NumberType::float32);
   AtomicFile file(out);
-  file.write(0, std::as_bytes(std::span(header)));
+  file.write(0, header);
   file.write(header.size(), std::as_bytes(values_of(probabilities)));
   file.commit();
 }

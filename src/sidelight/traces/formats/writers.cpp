@@ -123,11 +123,11 @@ class NpyFile {
                                        : npy_header(std::array{shape.rows, shape.width}, shape.type);
     start_ = header.size();
     output_.require_space(start_ + shape.rows * row_bytes_);
-    output_.write(0, std::as_bytes(std::span(header)));
+    output_.write(0, header);
   }
 
   void write(std::size_t first, std::span<const std::byte> rows) { output_.write(start_ + first * row_bytes_, rows); }
-  void commit() { output_.commit(); }
+  AtomicFile& output() { return output_; }
 
  private:
   AtomicFile output_;
@@ -146,9 +146,11 @@ void write_npy(const Export& from, const fs::path& path) {
     for (auto column = from.columns.begin(); NpyFile& companion : companions)
       companion.write(first, read_rows(*(column++)->table, first, rows.count));
   });
-  for (NpyFile& companion : companions) companion.commit();
-  write_atomically(description_path(path), description_of(from.file, names) + "\n");
-  traces.commit();
+  AtomicFile description(description_path(path));
+  description.write(0, description_of(from.file, names) + "\n");
+  std::vector<AtomicFile*> others{&description};
+  for (NpyFile& companion : companions) others.push_back(&companion.output());
+  traces.output().commit_after(others);
 }
 
 // TRS has signed numbers only, and for samples none wider than four bytes.
@@ -221,7 +223,7 @@ void write_trs(Export& from, const fs::path& path) {
   const std::size_t stride = data_bytes + from.traces.samples() * size_of(from.type);
   AtomicFile output(path);
   output.require_space(header.size() + from.traces.size() * stride);
-  output.write(0, std::as_bytes(std::span(header)));
+  output.write(0, header);
   from.run([&](std::size_t first, const Rows& rows) {
     std::vector<std::byte> records(rows.count * stride);
     std::size_t at = 0;

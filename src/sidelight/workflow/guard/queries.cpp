@@ -34,7 +34,7 @@ class Writer {
         lines_(count),
         done_{folder, victim.description(), victim.accuracy, count} {
     inputs_.require_space(header_.size() + count * image.size());
-    inputs_.write(0, std::as_bytes(std::span(header_)));
+    inputs_.write(0, header_);
   }
 
   void put(std::size_t place, const Query& query, bool for_test) {
@@ -46,12 +46,12 @@ class Writer {
     ++done_.by_class.at(static_cast<std::size_t>(query.method->threat));
   }
 
-  // The manifest comes last, so that a folder with one is whole.
   ExportedQueries commit(const Gallery& gallery) {
-    save_victim(victim_, gallery, done_.folder / victim_name);
-    inputs_.commit();
-    write_atomically(done_.folder / manifest_name,
-                     fmt::format("query,label,method,split,source,worked,answer\n{}", fmt::join(lines_, "")));
+    AtomicFile victim(done_.folder / victim_name);
+    write_victim(victim_, gallery, victim);
+    AtomicFile manifest(done_.folder / manifest_name);
+    manifest.write(0, fmt::format("query,label,method,split,source,worked,answer\n{}", fmt::join(lines_, "")));
+    manifest.commit_after(std::array{&victim, &inputs_});
     return done_;
   }
 
@@ -67,6 +67,8 @@ class Writer {
 }  // namespace
 
 ExportedQueries export_queries(const QueryExport& options, const fs::path& folder, const Runtime& runtime) {
+  // This clears what a killed run left.
+  if (fs::is_directory(folder) && !fs::exists(folder / manifest_name)) check_output(folder / manifest_name);
   for (const char* name : {manifest_name, inputs_name, victim_name}) {
     if (fs::exists(folder / name))
       throw Error((folder / name).string(),
