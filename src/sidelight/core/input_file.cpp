@@ -1,5 +1,6 @@
 #include "sidelight/core/input_file.hpp"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -52,6 +53,13 @@ std::string InputFile::read(std::size_t offset, std::size_t count) const {
   std::string bytes(count, '\0');
   read(offset, std::as_writable_bytes(std::span(bytes)));
   return bytes;
+}
+
+void InputFile::fetch_ahead(std::size_t offset, std::size_t count) const {
+  // Linux cuts one request down to the device's read-ahead, which may be as little as this.
+  constexpr std::size_t piece = std::size_t{128} << 10U;
+  for (std::size_t at = offset; at < offset + count; at += piece)
+    ::posix_fadvise(::fileno(handle_.get()), static_cast<off_t>(at), piece, POSIX_FADV_WILLNEED);
 }
 
 void InputFile::fail_truncated(std::size_t needed) const {

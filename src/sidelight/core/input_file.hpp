@@ -30,6 +30,8 @@ class InputFile {
   // Both throw if the file ends before the last byte asked for.
   void read(std::size_t offset, std::span<std::byte> into) const;
   std::string read(std::size_t offset, std::size_t count) const;
+  // Sets the disk to fetch these bytes, and returns at once.
+  void fetch_ahead(std::size_t offset, std::size_t count) const;
 
  private:
   [[noreturn]] void fail_truncated(std::size_t needed) const;

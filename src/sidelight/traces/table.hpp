@@ -41,6 +41,9 @@ class Table {
   // The same for some of their columns.
   virtual void read_part(std::size_t first, std::size_t count, Columns columns, std::span<std::byte> into) const;
 
+  // A hint that these rows are read next.
+  virtual void fetch_ahead(std::size_t /*first*/, std::size_t /*count*/) const {}
+
   // Whether some rows cost far more to read than their size suggests, as when they are compressed.
   virtual bool is_packed() const = 0;
 

@@ -225,6 +225,12 @@ Rows TraceSet::read(std::size_t first, std::size_t count, std::span<std::byte> b
   return rows;
 }
 
+void TraceSet::fetch_next() const {
+  if (selection_ || samples() != traces_->shape().width) return;
+  const std::size_t end = first_ + size_;
+  traces_->fetch_ahead(end, std::min(size_, traces_->shape().rows - end));
+}
+
 std::optional<Rows> TraceSet::in_place(std::size_t first, std::size_t count) const {
   const std::byte* all = traces_->in_memory();
   if (all == nullptr || samples() != traces_->shape().width || position(first + count - 1) - position(first) >= count)

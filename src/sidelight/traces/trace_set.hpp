@@ -83,6 +83,8 @@ class TraceSet {
   Rows read(std::size_t first, std::size_t count, std::span<std::byte> buffer) const;
   // The same, as they are stored.
   Rows read_unchecked(std::size_t first, std::size_t count, std::span<std::byte> buffer) const;
+  // Sets the disk to fetch as many traces again, from the end of these, for a job that goes through slices in turn.
+  void fetch_next() const;
   // Traces where they lie, if they are in memory, side by side and finite.
   std::optional<Rows> in_place(std::size_t first, std::size_t count) const;
   // Those, or else what read() puts in `buffer`.

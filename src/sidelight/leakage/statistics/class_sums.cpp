@@ -99,6 +99,7 @@ void ClassSums::add(const TraceSet& traces, const Labeller& label, int threads) 
     sort(grouping, labels);
   });
   parallel_for(threads, tile_count_, [&](std::size_t index) {
+    if (index == 0) traces.fetch_next();
     const std::uint32_t* tile = &tiles_[index * tile_words];
     const std::size_t first_cell = index * cells_in_tile_;
     const double* origin = unsigned_origin_.empty() ? nullptr : &unsigned_origin_[first_cell * cell];

@@ -34,6 +34,10 @@ void RawTable::read_part(std::size_t first, std::size_t count, Columns columns, 
   RawTable(file(), {shape().rows, columns.count, shape().type}, narrowed).read(first, count, into);
 }
 
+void RawTable::fetch_ahead(std::size_t first, std::size_t count) const {
+  if (!layout_.column_order) file()->fetch_ahead(layout_.offset + first * layout_.stride, count * layout_.stride);
+}
+
 const std::shared_ptr<const InputFile>& RawTable::file() const {
   const std::scoped_lock lock(opening_);
   if (!file_) file_ = open_();

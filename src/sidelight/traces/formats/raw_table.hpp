@@ -30,6 +30,7 @@ class RawTable final : public Table {
 
   void read(std::size_t first, std::size_t count, std::span<std::byte> into) const override;
   void read_part(std::size_t first, std::size_t count, Columns columns, std::span<std::byte> into) const override;
+  void fetch_ahead(std::size_t first, std::size_t count) const override;
   bool is_packed() const override { return layout_.column_order; }
 
  private:
