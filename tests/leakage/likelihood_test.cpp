@@ -39,6 +39,15 @@ TEST(EffectivePrior, AClassThatWasNeverSeenCannotSinkAKey) {
   EXPECT_NEAR(std::exp(sure_of_class_1[0]) + std::exp(sure_of_class_1[1]) + std::exp(sure_of_class_1[2]), 1, 1e-6);
 }
 
+TEST(EffectivePrior, AnImpossibleClassGetsTheFloorAndAnOverflowStaysVisible) {
+  const EffectivePrior prior({0, 60, 40});
+  std::vector<float> wild{-INFINITY, NAN, std::log(0.25F)};
+  prior.smooth(wild);
+  EXPECT_NEAR(wild[0], std::log(1.0 / 103), 1e-6);
+  EXPECT_TRUE(std::isnan(wild[1]));
+  EXPECT_NEAR(wild[2], std::log(26.0 / 103), 1e-6);
+}
+
 TEST(Evidence, PerceivedInformationOfAnExactModelIsTheChannels) {
   const IdealAttack attack(100'000, 0.2, 0.2, 1);
   const Estimate bits = perceived_information(attack.scores(), attack.labels);

@@ -69,6 +69,20 @@ std::vector<std::size_t> sample_of(const PlannedLayer& layer) {
   return sample;
 }
 
+TEST(FrozenEngine, PredictsAsOneThatLearns) {
+  for (const Case& c :
+       {Case{"dense(77) selu dense(9) dense(32) tanh", 301, 7, 256, 1},
+        Case{"dense(200) relu dense(20) relu dense(333)", 701, 50, 9, 2}, Case{"dense(33) relu", 3001, 23, 9, 3}}) {
+    Bench bench(c);
+    Engine frozen(bench.plan, bench.engine.parameters(), {.batch_size = c.rows, .threads = c.threads, .frozen = true});
+    std::vector<float> expected(c.rows * c.classes);
+    std::vector<float> found(expected.size());
+    bench.engine.predict(bench.inputs, expected);
+    frozen.predict(bench.inputs, found);
+    for (std::size_t i = 0; i < found.size(); ++i) ASSERT_NEAR(found[i], expected[i], 1e-4) << c.network;
+  }
+}
+
 class Gradient : public testing::TestWithParam<Case> {};
 
 TEST_P(Gradient, MatchesCentralDifferences) {

@@ -27,9 +27,9 @@ struct Problem {
   }
 
   double validation_loss(const TrainedNetwork& trained) {
-    const std::vector<float> out = predict(plan, trained.parameters, data.standardisation, data.validation, runtime);
+    const Matrix out = predict(plan, trained.parameters, data.standardisation, data.validation, runtime);
     double loss = 0;
-    for (std::size_t i = 0; i < 500; ++i) loss -= out[2 * i + task.validation_labels[i]] / 500.0;
+    for (std::size_t i = 0; i < 500; ++i) loss -= out(i, task.validation_labels[i]) / 500.0;
     return loss;
   }
 

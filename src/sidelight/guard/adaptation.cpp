@@ -11,12 +11,10 @@ namespace {
 // A network's outputs are finer than the classes, so each trace gets the output of its class that suits it best.
 void choose_groups(Examples& features, const Judge& judge, const Classes& classes, const Runtime& runtime) {
   TraceStream stream(features.rows, runtime.memory / 10, runtime);
-  const std::vector<float> logits =
+  const Matrix logits =
       nn::predict(judge.plan(classes), judge.trained.parameters, judge.standardisation, stream, runtime);
-  const std::size_t groups = classes.of_group.size();
   for (std::size_t row = 0; row < features.groups.size(); ++row)
-    features.groups[row] =
-        classes.likeliest_group(std::span(logits).subspan(row * groups, groups), features.groups[row]);
+    features.groups[row] = classes.likeliest_group(values_of(logits, row), features.groups[row]);
 }
 
 }  // namespace

@@ -75,14 +75,12 @@ void each_sight(const TraceSet& traces, std::size_t ripple, const Template* patt
 }
 
 Candidate heard(Judge judge, const Syllabus& features, const Runtime& runtime) {
-  const std::size_t groups = features.classes.of_group.size();
   TraceStream stream(features.validation.rows, runtime.memory / 10, runtime);
-  const std::vector<float> logits =
+  const Matrix logits =
       nn::predict(judge.plan(features.classes), judge.trained.parameters, judge.standardisation, stream, runtime);
-  Matrix evidence(logits.size() / groups, features.classes.count());
+  Matrix evidence(logits.rows(), features.classes.count());
   for (Eigen::Index row = 0; row < evidence.rows(); ++row) {
-    std::ranges::copy(features.classes.evidence(std::span(logits).subspan(row * groups, groups)),
-                      evidence.row(row).begin());
+    std::ranges::copy(features.classes.evidence(values_of(logits, row)), evidence.row(row).begin());
   }
   return {std::move(judge), std::move(evidence)};
 }

@@ -5,6 +5,8 @@
 #include <numeric>
 #include <utility>
 
+#include "sidelight/numeric/logarithms.hpp"
+
 namespace sidelight {
 
 EffectivePrior::EffectivePrior(std::vector<double> class_counts)
@@ -23,9 +25,7 @@ std::vector<double> EffectivePrior::log_shares() const {
 }
 
 void EffectivePrior::smooth(std::span<float> log_probabilities) const {
-  const float least = floor();
-  const float kept = traces_ * least;
-  for (float& log_q : log_probabilities) log_q = std::log(kept * std::exp(log_q) + least);
+  scale_and_offset_logs(log_probabilities, traces_ * floor(), floor());
 }
 
 KeyScores::KeyScores(std::span<const float> log_probabilities, const EffectivePrior& prior, Likelihood likelihood,

@@ -29,11 +29,10 @@ void add_share(Matrix& evidence, const Matrix& other) {
 
 Matrix evidence_of(const Member& member, const Leakage& leakage, const Standardisation& standardisation,
                    TraceStream& traces, const Runtime& runtime) {
-  std::vector<float> log_q =
+  Matrix evidence =
       nn::predict(member.plan(standardisation.samples()), member.trained.parameters, standardisation, traces, runtime);
 
   const std::vector<double> log_shares = member.prior.log_shares();
-  Eigen::Map<Matrix> evidence(log_q.data(), traces.traces().size(), std::ssize(log_shares));
   const Eigen::RowVectorXf expected = Eigen::RowVectorXd::Map(log_shares.data(), evidence.cols()).cast<float>();
   parallel_shares(evidence.size() > 10'000 ? runtime.threads : 1, evidence.rows(), [&](Share share) {
     for (std::size_t trace = share.first; trace < share.last; ++trace) {
@@ -62,11 +61,16 @@ ModelInput::ModelInput(const Model& model, const TraceSet& traces, std::size_t m
 
 Matrix ModelInput::predict(const Predictor& predictor) {
   std::vector<Matrix> shares(predictor.shares());
-  for (Matrix& share : shares) share.setZero(recorded_.traces().size(), predictor.target.classes());
   for (const Member& member : predictor.members) {
-    shares[member.share] += static_cast<float>(member.weight) * evidence_of(member, predictor.target.leakage,
-                                                                            model_.standardisation_for(member),
-                                                                            stream(member.aligned), runtime_);
+    Matrix evidence = evidence_of(member, predictor.target.leakage, model_.standardisation_for(member),
+                                  stream(member.aligned), runtime_);
+    evidence *= static_cast<float>(member.weight);
+    Matrix& share = shares[member.share];
+    if (share.size() > 0) evidence += share;
+    share = std::move(evidence);
+  }
+  for (Matrix& share : shares) {
+    if (share.size() == 0) share.setZero(recorded_.traces().size(), predictor.target.classes());
   }
   for (const Matrix& share : std::span(shares).subspan(1)) add_share(shares.front(), share);
   return nn::add_up({shares.data(), 1}, std::array{1.0}, predictor.prior.log_shares());

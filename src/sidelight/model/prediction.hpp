@@ -29,8 +29,4 @@ class ModelInput {
   std::optional<TraceStream> untransformed_;
 };
 
-inline std::span<const float> values_of(const Matrix& matrix) {
-  return {matrix.data(), static_cast<std::size_t>(matrix.size())};
-}
-
 }  // namespace sidelight

@@ -22,6 +22,8 @@ struct EngineOptions {
   std::vector<float> class_weights{};
   // In training, each example moves by up to so many positions either way.
   std::size_t most_shift = 0;
+  // A promise that only predict() will be called, for which the weights may be laid out otherwise.
+  bool frozen = false;
 };
 
 // Runs one network. Whole steps cross this interface, so that an engine can fuse them. One thread at a time may call

@@ -23,16 +23,15 @@ void predict_pieces(Engine& engine, const Plan& plan, const Inputs& inputs, std:
   }
 }
 
-std::vector<float> predict(const Plan& plan, std::span<const float> parameters, const Standardisation& standardisation,
-                           TraceStream& traces, const Runtime& runtime) {
-  const EngineOptions options{.threads = runtime.threads};
+Matrix predict(const Plan& plan, std::span<const float> parameters, const Standardisation& standardisation,
+               TraceStream& traces, const Runtime& runtime) {
+  const EngineOptions options{.threads = runtime.threads, .frozen = true};
   const std::unique_ptr<Engine> engine = make_engine(plan, parameters, options, runtime.device);
-  std::vector<float> all;
-  all.reserve(traces.traces().size() * plan.classes());
+  Matrix all(traces.traces().size(), plan.classes());
+  float* next = all.data();
   traces.in_order([&](const Window& window) {
-    predict_pieces(
-        *engine, plan, {window.rows, standardisation, &window}, options.batch_size, runtime,
-        [&](std::size_t, std::span<const float> piece) { all.insert(all.end(), piece.begin(), piece.end()); });
+    predict_pieces(*engine, plan, {window.rows, standardisation, &window}, options.batch_size, runtime,
+                   [&](std::size_t, std::span<const float> piece) { next = std::ranges::copy(piece, next).out; });
   });
   return all;
 }

@@ -2,10 +2,10 @@
 
 #include <functional>
 #include <span>
-#include <vector>
 
 #include "sidelight/core/runtime.hpp"
 #include "sidelight/nn/engine.hpp"
+#include "sidelight/numeric/matrix.hpp"
 
 namespace sidelight::nn {
 
@@ -18,7 +18,7 @@ void predict_pieces(Engine& engine, const Plan& plan, const Inputs& inputs, std:
                     const Runtime& runtime, const std::function<void(std::size_t first, std::span<const float>)>& use);
 
 // The log-probabilities of every trace, as [trace][class].
-std::vector<float> predict(const Plan& plan, std::span<const float> parameters, const Standardisation& standardisation,
-                           TraceStream& traces, const Runtime& runtime);
+Matrix predict(const Plan& plan, std::span<const float> parameters, const Standardisation& standardisation,
+               TraceStream& traces, const Runtime& runtime);
 
 }  // namespace sidelight::nn

@@ -50,12 +50,18 @@ Matrix add_up(std::span<const Matrix> evidence, std::span<const double> weights,
               std::span<const double> starting_odds) {
   const Eigen::RowVectorXf start =
       Eigen::RowVectorXd::Map(starting_odds.data(), std::ssize(starting_odds)).cast<float>();
-  Matrix odds = start.replicate(evidence.front().rows(), 1);
-  for (std::size_t i = 0; i < evidence.size(); ++i) {
-    if (weights[i] != 0) odds += static_cast<float>(weights[i]) * evidence[i];
+  Matrix log_probabilities(evidence.front().rows(), start.cols());
+  Matrix odds;
+  // Few enough rows to stay in the cache.
+  constexpr Eigen::Index block = 128;
+  for (Eigen::Index first = 0; first < log_probabilities.rows(); first += block) {
+    odds.resize(std::min(block, log_probabilities.rows() - first), start.cols());
+    odds.rowwise() = start;
+    for (std::size_t i = 0; i < evidence.size(); ++i) {
+      if (weights[i] != 0) odds += static_cast<float>(weights[i]) * evidence[i].middleRows(first, odds.rows());
+    }
+    cpu::log_softmax(odds.data(), odds.rows(), odds.cols(), &log_probabilities(first, 0));
   }
-  Matrix log_probabilities(odds.rows(), odds.cols());
-  cpu::log_softmax(odds.data(), odds.rows(), odds.cols(), log_probabilities.data());
   return log_probabilities;
 }
 

@@ -1,10 +1,19 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <span>
 
 namespace sidelight {
 
 using Matrix = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+inline std::span<const float> values_of(const Matrix& matrix) {
+  return {matrix.data(), static_cast<std::size_t>(matrix.size())};
+}
+
+inline std::span<const float> values_of(const Matrix& matrix, Eigen::Index row) {
+  return {&matrix(row, 0), static_cast<std::size_t>(matrix.cols())};
+}
 
 enum class Transpose { neither, first, second };
 

@@ -69,7 +69,8 @@ class Attacker {
   // Under the key likelihood, then the label likelihood.
   std::array<RankCurve, 2> attack(const nn::Plan& plan, std::span<const float> parameters,
                                   const Standardisation& standardisation, const EffectivePrior& prior) {
-    std::vector<float> log_probabilities = nn::predict(plan, parameters, standardisation, traces_, runtime_);
+    Matrix predicted = nn::predict(plan, parameters, standardisation, traces_, runtime_);
+    const std::span<float> log_probabilities(predicted.data(), predicted.size());
     // CER's outputs are not probabilities, and a floor would change what they say.
     if (!nn::is_cer(job_.profiling.training.loss)) prior.smooth(log_probabilities);
     const auto curve = [&](Likelihood likelihood) {

@@ -67,7 +67,7 @@ std::vector<PlannedLayer> fuse(const Plan& plan) {
 
 std::unique_ptr<Stage> make_stage(const Setup& setup) {
   switch (setup.layer.kind) {
-    case LayerKind::dense: return make_dense(setup);
+    case LayerKind::dense: return setup.frozen ? make_frozen_dense(setup) : make_dense(setup);
     case LayerKind::convolution: return make_convolution(setup);
     case LayerKind::convolution_2d: return make_convolution_2d(setup);
     case LayerKind::bidirectional_gru: return make_bidirectional_gru(setup);
@@ -104,7 +104,8 @@ Engine::Engine(const Plan& plan, std::span<const float> parameters, const Engine
                       options.batch_size,
                       options.threads,
                       Random(options.seed, Stream::dropout, links_.size())(),
-                      links_.back().stage.get()};
+                      links_.back().stage.get(),
+                      options.frozen};
     const int useful_threads = std::max(setup.threads_for_products(), setup.threads_for_values());
     // Threads that only converted the input would have to pass it to another core.
     if (links_.size() == 1) input_threads_ = useful_threads;

@@ -54,6 +54,7 @@ struct Setup {
   std::uint64_t seed;
   // Null for the first.
   Stage* previous;
+  bool frozen;
 
   // A thread is worth waking for about five microseconds of work. Touching a value costs some 16 multiply-adds.
   int threads_for_products() const { return threads_for(max_rows * layer.fan_in() * layer.output.size()); }
@@ -63,8 +64,9 @@ struct Setup {
   }
 };
 
-// These four end with `setup.layer.activation`, which for the first three must work in place.
+// These five end with `setup.layer.activation`, which for the first four must work in place.
 std::unique_ptr<Stage> make_dense(const Setup& setup);
+std::unique_ptr<Stage> make_frozen_dense(const Setup& setup);
 std::unique_ptr<Stage> make_convolution(const Setup& setup);
 std::unique_ptr<Stage> make_convolution_2d(const Setup& setup);
 std::unique_ptr<Stage> make_activation(const Setup& setup);

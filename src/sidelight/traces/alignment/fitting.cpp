@@ -12,7 +12,6 @@ namespace sidelight {
 namespace {
 
 constexpr std::size_t longest_reach = 600;
-constexpr std::size_t fewest_samples = Alignment::fewest_samples;
 constexpr std::size_t fewest_for_elastic = 128;
 
 constexpr std::size_t traces_for_patterns = 5000;
@@ -62,7 +61,7 @@ class Fitter {
   FittedAlignment fit(const AlignmentRequest& request) {
     const std::size_t samples = traces_.samples();
     Alignment alignment = start_;
-    if (start_.noise == 0 || samples < fewest_samples) return unmoved();
+    if (start_.noise == 0 || samples < Alignment::fewest_samples) return unmoved();
     if (request.window) {
       const Matrix first = batch_of(traces_.slice(0, 1))->traces;
       alignment.reference.assign(first.data(), first.data() + first.size());
@@ -127,7 +126,8 @@ class Fitter {
   // reference, and the best is kept if it clearly beats the whole.
   std::optional<FittedAlignment> best_window(const Round* whole) {
     const std::size_t length = traces_.samples() / 8;
-    if (length < 2 * fewest_samples || traces_.size() < 16 || (whole != nullptr && whole->variance_left() < 0.25))
+    if (length < 2 * Alignment::fewest_samples || traces_.size() < 16 ||
+        (whole != nullptr && whole->variance_left() < 0.25))
       return std::nullopt;
     keeps_place_ = true;
     const Batch batch = next_batch(32);
@@ -209,7 +209,7 @@ class Fitter {
 
 std::optional<FittedAlignment> fit_alignment(const TraceSet& traces, const Standardisation& standardisation,
                                              const Runtime& runtime) {
-  if (traces.samples() < fewest_samples) return std::nullopt;
+  if (traces.samples() < Alignment::fewest_samples) return std::nullopt;
   return Fitter(traces, standardisation, runtime).fit();
 }
 

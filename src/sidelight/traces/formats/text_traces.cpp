@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "sidelight/core/lines.hpp"
+#include "sidelight/core/number_text.hpp"
 #include "sidelight/core/parallel.hpp"
 #include "sidelight/core/text.hpp"
 #include "sidelight/core/text_file.hpp"
@@ -73,10 +74,8 @@ class TextReader {
 
  private:
   double value_of(std::string_view cell, std::size_t line, std::size_t column) const {
-    // The usual case first, since passing an optional back takes as long as the parsing.
-    double plain = 0;
-    const auto [end, failure] = std::from_chars(cell.begin(), cell.end(), plain);
-    if (failure == std::errc{} && end == cell.end()) return plain;
+    // The usual case is inlined, since a call that returns an optional takes as long as the parsing.
+    if (const std::optional<double> plain = exact_number<double>(cell)) return *plain;
     if (const std::optional<double> number = number_in(cell)) return *number;
     throw Error(file_, fmt::format("line {}, column {} has '{:.40}', which is not a number; repair it", line,
                                    column + 1, cell));

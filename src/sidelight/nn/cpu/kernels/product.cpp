@@ -47,7 +47,7 @@ HWY_INLINE void multiply_tile(const Product& p, std::size_t row, Parts... parts)
   HWY_UNROLL(10)
   for (std::size_t i = 0; i < Rows; ++i) {
     std::size_t j = 0;
-    (parts.store(sums[i][j++], p.out + (row + i) * p.columns), ...);
+    (parts.store(sums[i][j++], p.out + (row + i) * p.out_stride), ...);
   }
 }
 
@@ -67,10 +67,12 @@ HWY_NOINLINE void multiply_from(const Product p, std::size_t row) {
       for (; at + 8 * lanes <= p.columns; at += 8 * lanes)
         multiply_wide_tile<Adjacent>(p, row, at, std::make_index_sequence<8>());
     }
-    if constexpr (wide_registers) {
-      for (; at + 2 * lanes <= p.columns; at += 2 * lanes) {
-        multiply_tile<Rows, Adjacent>(p, row, WholePart{at}, WholePart{at + lanes});
-      }
+    for (; at + 2 * lanes <= p.columns; at += 2 * lanes) {
+      // Two vectors across take fewer loads than one, even where the registers then hold only half of the rows.
+      constexpr std::size_t lower = wide_registers || Rows <= 6 ? 0 : Rows / 2;
+      multiply_tile<Rows - lower, Adjacent>(p, row, WholePart{at}, WholePart{at + lanes});
+      if constexpr (lower > 0)
+        multiply_tile<lower, Adjacent>(p, row + Rows - lower, WholePart{at}, WholePart{at + lanes});
     }
     for (; at + lanes <= p.columns; at += lanes) multiply_tile<Rows, Adjacent>(p, row, WholePart{at});
     if (at < p.columns) multiply_tile<Rows, Adjacent>(p, row, LastPart{at, p.columns - at});

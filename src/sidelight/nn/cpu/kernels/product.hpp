@@ -25,6 +25,7 @@ struct Product {
   // Zero if null. With a stride of zero it is a bias; it may also be `out` itself, to accumulate.
   const float* start = nullptr;
   std::size_t start_stride = 0;
+  std::size_t out_stride = columns;
 };
 
 // Neither operand is packed first, which suits a product that uses each weight for only one batch of rows.
