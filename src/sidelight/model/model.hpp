@@ -52,6 +52,8 @@ struct Predictor {
   // Values of the round key's byte that many profiling traces had; none if the key was random.
   std::vector<std::uint8_t> common_key_bytes;
   std::vector<Trial> candidates{};
+  // Whether it was seen to beat models profiled under wrong keys.
+  bool passed_control = false;
 
   std::size_t shares() const { return members.empty() ? 1 : members.back().share + 1; }
   // Whether every candidate learned the text, so that one was kept only to give curves.
@@ -84,7 +86,7 @@ struct Provenance {
   nn::TrainingOptions training;
   int threads = 1;
   // Of profiling traces from the first to the last, by which an attack on the same traces is noticed.
-  std::vector<std::uint64_t> fingerprints;
+  std::vector<std::uint64_t> fingerprints{};
   // The place of the last one in its file.
   std::size_t last_trace = 0;
   LeftOut left_out{};

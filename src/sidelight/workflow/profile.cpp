@@ -69,7 +69,6 @@ Profiler::Profiler(const Screened& screened, const KnownTraces& attacked, const 
                  .key_bytes = known.key_bytes(),
                  .training = options.training,
                  .threads = runtime.threads,
-                 .fingerprints = take_fingerprints(known, runtime),
                  .last_trace = known.traces().position(traces_.size() - 1),
                  .left_out = screened.left_out,
                  .effort = options.effort};
@@ -84,6 +83,9 @@ Profiler::Profiler(const Screened& screened, const KnownTraces& attacked, const 
     for (KnownTraces& round : part.rounds) round = round.with_traces(traces_);
     search(part);
   }
+  // They cover the texts that an attack will read.
+  const Round round = round_of(options.leakage.value_or(parts_.back().contest->leakage()));
+  provenance_.fingerprints = take_fingerprints(known.in_round(round), runtime);
 }
 
 void Profiler::search(Part& part) {
