@@ -190,7 +190,6 @@ class TestProfileThenAttack:
         apart, together = attack(self.data), evaluate(self.data, "--epochs", 20)
         assert apart["attack"]["first_trace"] == 1200, "it leaves out the traces that it was profiled on"
         assert [byte | {"control": None} for byte in together["bytes"]] == apart["bytes"]
-        assert "runs the control" in apart["notes"][0]
 
     def test_an_unknown_key_is_recovered_and_checked(self):
         found = attack(capture(100, key=OTHER_KEY, seed=1), without=["key"])
@@ -229,3 +228,33 @@ def test_a_given_key_is_for_the_group_that_lacks_one(profiling_key):
         file.create_group("Attack_traces").update(capture(100, seed=1).arrays("key"))
     assert result("evaluate", "set.h5", "--epochs", 20)["key"] == KEY
     assert ranks(result("evaluate", "set.h5", "--epochs", 20, "--key", KEY)) == [1] * 16
+
+
+def test_a_last_round_that_the_search_chose_is_not_attacked_on_its_own_traces():
+    result("simulate", "aes", "--leak", "last-round", "--traces", 900, "--samples", 130, "--out", "set.ets")
+    result("profile", "set.ets", "--byte", 0, "--effort", 0, "--attack-traces", 200, "--out", "model.h5")
+    found = result("attack", "model.h5", "set.ets")
+    assert (found["leakage"], found["attack"]["first_trace"], found["attack"]["traces"]) == ("last-round-hd", 700, 200)
+    assert "also used in profiling" in result("attack", "model.h5", "set.ets", "--attack-traces", 300)["sentence"]
+
+
+@pytest.mark.parametrize("without", [(), ("key",)])
+def test_attack_does_not_take_a_leak_of_the_text_for_one_of_the_key(without):
+    def text_bits(plaintext, *_):
+        return 8 * np.unpackbits(plaintext, axis=1)
+
+    profiled = capture(6000, text_bits, noise=0.3).save("set.h5")
+    result("profile", profiled, "--network", "dense(64) relu", "--epochs", 20, "--out", "model.h5")
+    found = attack(capture(2000, text_bits, noise=0.3, seed=1), without=without)
+    assert "".join(byte["guess"] for byte in found["bytes"]) == KEY
+    assert found["verdict"] == "inconclusive"
+    assert "profiled under it" in found["sentence"]
+
+
+def test_attack_trusts_a_control_that_was_passed_before():
+    options = ("--byte", 0, "--network", "dense(8) relu", "--epochs", 20)
+    evaluate(capture(2000), *options, "--save-model", "model.h5")
+    assert attack(capture(300, seed=1))["leakage_found"]
+    result("profile", "set.h5", *options, "--out", "model.h5")
+    assert attack(capture(300, seed=1))["bytes"][0]["finding"] == "untestable"
+    assert attack(capture(300, seed=1, key=OTHER_KEY))["leakage_found"]

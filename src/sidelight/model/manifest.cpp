@@ -42,11 +42,9 @@ Json entry_of(const Member& member, std::size_t samples) {
 Json entry_of(const Predictor& predictor, std::size_t samples) {
   Json members = Json::array();
   for (const Member& member : predictor.members) members.push_back(entry_of(member, samples));
-  return {{"leakage", predictor.target.leakage.name()},
-          {"byte", predictor.target.byte},
-          {"class_counts", predictor.prior.class_counts()},
-          {"common_key_bytes", predictor.common_key_bytes},
-          {"members", members},
+  return {{"leakage", predictor.target.leakage.name()},     {"byte", predictor.target.byte},
+          {"class_counts", predictor.prior.class_counts()}, {"common_key_bytes", predictor.common_key_bytes},
+          {"passed_control", predictor.passed_control},     {"members", members},
           {"candidates", list_of(predictor.candidates)}};
 }
 
@@ -175,7 +173,8 @@ std::vector<Predictor> predictors_from(const Json& manifest) {
                           {},
                           prior_in(entry),
                           entry.at("common_key_bytes"),
-                          trials_from(entry.at("candidates"))});
+                          trials_from(entry.at("candidates")),
+                          entry.value("passed_control", false)});
     for (const Json& member : entry.at("members")) {
       predictors.back().members.push_back({member.at("name"),
                                            leakage_in(member),

@@ -52,6 +52,8 @@ Evaluation evaluate(const Split& split, const ProfileOptions& profiling, const S
   reach_verdict(evaluation, [&](std::span<const std::size_t> places, std::size_t count) {
     run_control(evaluation, *profiler, attacked.traces, traces, places, count);
   });
+  for (std::size_t place = 0; const ByteResult& byte : evaluation.bytes)
+    evaluation.model.predictors[place++].passed_control |= byte.shares_key && byte.finding == Finding::leaks;
   return evaluation;
 }
 

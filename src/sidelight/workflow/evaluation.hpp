@@ -28,7 +28,8 @@ enum class Finding {
   leaks,
   // The key stands out, but no more than wrong keys do for models that were profiled under them.
   not_beyond_text,
-  // The key stands out, but with identity labels and one key so would any other.
+  // The key stands out, but it is the one that was profiled, and no control can be run: the labels are identities, or
+  // the profiling traces are not at hand.
   untestable,
 };
 

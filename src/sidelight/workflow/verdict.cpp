@@ -38,6 +38,9 @@ bool counts_for_nothing(const Evaluation& evaluation, std::size_t place) {
   return evaluation.bytes[place].shares_key && evaluation.model.predictors[place].learns_text();
 }
 
+// Nothing is on record to show that its predictor learned more than the text.
+bool lacks_control(const Predictor& predictor) { return predictor.shares() == 1 && !predictor.passed_control; }
+
 class Judge {
  public:
   Judge(const Evaluation& evaluation, const ControlRunner& run_control)
@@ -58,6 +61,11 @@ class Judge {
         if (is_open(claim) && passes_control(claim, look)) claim.finding = Finding::leaks;
       }
     }
+  }
+
+  // Whether a control is due at this place, and can no longer be run.
+  bool is_unchecked(std::size_t place) const {
+    return !run_control_ && evaluation_.bytes[place].shares_key && lacks_control(evaluation_.model.predictors[place]);
   }
 
  private:
@@ -83,7 +91,9 @@ class Judge {
     if (p_value > claim.budget) return Finding::no_information;
     if (sharing_key(claim).empty()) return Finding::leaks;
     if (has_identity_labels(evaluation_.model)) return Finding::untestable;
-    return run_control_ || has_failed_control(claim) ? Finding::not_beyond_text : Finding::leaks;
+    if (run_control_ || has_failed_control(claim)) return Finding::not_beyond_text;
+    const bool unchecked = std::ranges::any_of(claim.places, [&](std::size_t place) { return is_unchecked(place); });
+    return unchecked ? Finding::untestable : Finding::leaks;
   }
 
   bool passes_control(const Claim& claim, const Look& look) const {
@@ -100,7 +110,8 @@ class Judge {
 // in any one.
 double budget_for_claims(std::size_t bytes) { return bytes == 1 ? error_budget : error_budget / 2; }
 
-bool finds_leakage(Evaluation& evaluation, const ControlRunner& run_control) {
+// `leaks` if any claim holds, and else `untestable` if any may.
+Finding test_claims(Evaluation& evaluation, const ControlRunner& run_control) {
   Claim together{};
   for (std::size_t place = 0; place < evaluation.bytes.size(); ++place) {
     if (evaluation.bytes[place].exercised) together.places.push_back(place);
@@ -113,10 +124,25 @@ bool finds_leakage(Evaluation& evaluation, const ControlRunner& run_control) {
   const Judge judge(evaluation, run_control);
   judge.test(each);
   for (const Claim& claim : each) evaluation.bytes[claim.places.front()].finding = claim.finding;
-  if (std::ranges::count(each, Finding::leaks, &Claim::finding) > 0) return true;
+  if (std::ranges::count(each, Finding::leaks, &Claim::finding) > 0) return Finding::leaks;
   std::erase_if(together.places, [&](std::size_t place) { return counts_for_nothing(evaluation, place); });
-  if (count > 1 && !together.places.empty()) judge.test({&together, 1});
-  return together.finding == Finding::leaks;
+  Claim checked = together;
+  std::erase_if(checked.places, [&](std::size_t place) { return judge.is_unchecked(place); });
+  if (count > 1 && !checked.places.empty()) judge.test({&checked, 1});
+  if (checked.finding == Finding::leaks) return Finding::leaks;
+  if (count > 1 && checked.places != together.places) judge.test({&together, 1});
+  each.push_back(together);
+  return std::ranges::count(each, Finding::untestable, &Claim::finding) > 0 ? Finding::untestable
+                                                                            : Finding::no_information;
+}
+
+// A model that learned the text gives back the key that it was profiled under.
+bool guess_is_unchecked(const Evaluation& evaluation) {
+  for (std::size_t place = 0; const ByteResult& byte : evaluation.bytes) {
+    const Predictor& predictor = evaluation.model.predictors[place++];
+    if (!lacks_control(predictor) || std::ranges::count(predictor.common_key_bytes, byte.guess.key) == 0) return false;
+  }
+  return true;
 }
 
 // The mark of a leaking device whose key was stated wrongly. A key that profiling saw may stand out by the text alone.
@@ -152,15 +178,17 @@ double weakest_leak(const Evaluation& evaluation) {
 Conclusion decide(Evaluation& evaluation, const ControlRunner& run_control) {
   const AttackSet& set = evaluation.attack_set;
   if (set.used_in_profiling) return Conclusion::used_in_profiling;
-  if (!set.key_known)
-    return evaluation.guess.confirmed.value_or(false) ? Conclusion::key_recovered : Conclusion::key_unknown;
+  const bool recovered = evaluation.guess.confirmed.value_or(false);
+  if (!set.key_known && !recovered) return Conclusion::key_unknown;
+  if (!set.key_known) return guess_is_unchecked(evaluation) ? Conclusion::unchecked_one_key : Conclusion::key_recovered;
   if (std::ranges::none_of(evaluation.bytes, &ByteResult::exercised)) return Conclusion::constant_text;
-  const bool leaks = finds_leakage(evaluation, run_control);
-  if (set.key_contradicted && evaluation.guess.confirmed.value_or(false)) return Conclusion::key_recovered;
-  if (leaks) return Conclusion::leakage;
+  const Finding finding = test_claims(evaluation, run_control);
+  if (set.key_contradicted && recovered) return Conclusion::key_recovered;
+  if (finding == Finding::leaks) return Conclusion::leakage;
   if (has_identity_labels(evaluation.model) && std::ranges::any_of(evaluation.bytes, &ByteResult::shares_key)) {
     return Conclusion::identity_with_one_key;
   }
+  if (finding == Finding::untestable) return Conclusion::unchecked_one_key;
   if (another_key_stands_out(evaluation)) return Conclusion::another_key;
   return set.key_contradicted ? Conclusion::wrong_key : Conclusion::nothing;
 }
@@ -177,7 +205,7 @@ void reach_verdict(Evaluation& evaluation, const ControlRunner& run_control) {
     if (const double correlation = weakest_leak(evaluation); correlation < 0.6) evaluation.weakest_leak = correlation;
   }
   evaluation.sentence = verdict_sentence(evaluation, conclusion);
-  evaluation.notes = verdict_notes(evaluation, conclusion, static_cast<bool>(run_control));
+  evaluation.notes = verdict_notes(evaluation, conclusion);
 }
 
 }  // namespace sidelight

@@ -168,27 +168,23 @@ void add_caveats(const Evaluation& evaluation, std::vector<std::string>& notes) 
   }
 }
 
-void add_notes_on_control(const Evaluation& evaluation, bool control_available, std::vector<std::string>& notes) {
+void add_notes_on_control(const Evaluation& evaluation, std::vector<std::string>& notes) {
   if (const auto doubtful = bytes_with(evaluation, Finding::not_beyond_text); !doubtful.empty()) {
     notes.push_back(fmt::format(
         "For {}, the true key stands out but does not clearly beat models profiled under wrong keys. The traces may "
         "show only the known text there; profiling with varying keys would settle it.",
         name_bytes(doubtful)));
   }
-  const bool rests_on_one_key = std::ranges::any_of(evaluation.bytes, [&](const ByteResult& byte) {
-    const Predictor& predictor = evaluation.model.predictors[&byte - evaluation.bytes.data()];
-    return evaluation.attack_set.key_known ? byte.shares_key
-                                           : std::ranges::count(predictor.common_key_bytes, byte.guess.key) > 0;
-  });
   if (!evaluation.model.provenance.foreign.empty() && evaluation.verdict == Verdict::leakage_found) {
     notes.emplace_back(
         "The model was profiled elsewhere. This result holds if that was on other traces, and under other keys: with "
         "one key for both, a device that leaks only its text could look like this.");
   }
-  if (!control_available && rests_on_one_key && evaluation.verdict == Verdict::leakage_found) {
-    notes.emplace_back(
-        "The model was profiled under this same key, so a device that leaks only its text could look like this. "
-        "`sidelight evaluate` runs the control that tells them apart.");
+  if (const auto untested = bytes_with(evaluation, Finding::untestable);
+      !untested.empty() && evaluation.verdict == Verdict::leakage_found) {
+    notes.push_back(
+        fmt::format("For {}, the model was profiled under this same key, and may have learned only the text.",
+                    name_bytes(untested)));
   }
 }
 
@@ -260,6 +256,11 @@ std::string verdict_sentence(const Evaluation& evaluation, Conclusion conclusion
              "with identity labels and one key for profiling and attack, a leak of the key cannot be told from a leak "
              "of the "
              "text; profile with varying keys, or use a Hamming model.";
+    case Conclusion::unchecked_one_key:
+      return inconclusive +
+             "the key stands out, but the model was profiled under it, and a device that leaks only its text could "
+             "look "
+             "the same; `evaluate` runs the control that tells them apart.";
     case Conclusion::constant_text:
       return inconclusive + "the attacked bytes of the text never change; capture with random plaintexts.";
     case Conclusion::another_key:
@@ -270,10 +271,10 @@ std::string verdict_sentence(const Evaluation& evaluation, Conclusion conclusion
          ", but the key does not turn the plaintexts into the ciphertexts, so the labels may be wrong; check the key.";
 }
 
-std::vector<std::string> verdict_notes(const Evaluation& evaluation, Conclusion conclusion, bool control_available) {
+std::vector<std::string> verdict_notes(const Evaluation& evaluation, Conclusion conclusion) {
   std::vector<std::string> notes;
   if (conclusion == Conclusion::nothing) add_caveats(evaluation, notes);
-  add_notes_on_control(evaluation, control_available, notes);
+  add_notes_on_control(evaluation, notes);
   add_notes_on_search(evaluation, conclusion, notes);
   add_notes_on_key(evaluation, conclusion, notes);
   add_notes_on_traces(evaluation, notes);

@@ -17,6 +17,7 @@ enum class Conclusion {
   used_in_profiling,
   constant_text,
   identity_with_one_key,
+  unchecked_one_key,
   another_key,
   wrong_key
 };
@@ -24,6 +25,6 @@ enum class Conclusion {
 std::string verdict_sentence(const Evaluation& evaluation, Conclusion conclusion);
 
 // What a reader must also know in order to trust it.
-std::vector<std::string> verdict_notes(const Evaluation& evaluation, Conclusion conclusion, bool control_available);
+std::vector<std::string> verdict_notes(const Evaluation& evaluation, Conclusion conclusion);
 
 }  // namespace sidelight

@@ -175,15 +175,29 @@ void Contest::train_rivals(std::span<const Rival> rivals) {
   for (auto& [recipe, own] : orders) academy_.train(recipe, std::move(own));
 }
 
-// A leak of the key gives even the closest wrong keys only about a tenth of its information.
-bool Contest::learns_text(const Entry& entry, Recipe recipe) const {
+Strength Contest::rivals_strength(const Entry& entry, Recipe recipe) const {
   Strength wrong;
   for (const std::uint8_t offset : std::span(entry.wrong_keys).first(wrong_keys_to_choose)) {
     const Strength& own = academy_.candidate(recipe, entry.byte, offset).strength;
     wrong = {wrong.bits + own.bits / wrong_keys_to_choose,
              wrong.significance + own.significance / wrong_keys_to_choose};
   }
-  return wrong.significance > 3 && wrong.bits > academy_.candidate(recipe, entry.byte).strength.bits / 3;
+  return wrong;
+}
+
+void Contest::compare_with_rivals(Entry& entry) const {
+  bool clear = false;
+  for (const auto& [recipe, weight] : entry.seated) {
+    const Strength& own = academy_.candidate(recipe, entry.byte).strength;
+    const Strength wrong = rivals_strength(entry, recipe);
+    // A leak of the key gives even the closest wrong keys only about a tenth of its information.
+    if (wrong.significance > 3 && wrong.bits > own.bits / 3) entry.learn_text.insert(recipe);
+    // A network may pick up a little of the text by luck, where its rivals do not.
+    clear |= own.significance - wrong.significance > beyond_chance;
+  }
+  entry.passed_control = clear && std::ranges::none_of(entry.seated, [&](const auto& seat) {
+                           return entry.learn_text.contains(seat.first);
+                         });
 }
 
 void Contest::set_aside_text_learners() {
@@ -199,9 +213,7 @@ void Contest::set_aside_text_learners() {
     train_rivals(rivals);
     std::erase_if(open, [&](Entry* entry) {
       const std::size_t before = entry->learn_text.size();
-      for (const auto& [recipe, weight] : entry->seated) {
-        if (learns_text(*entry, recipe)) entry->learn_text.insert(recipe);
-      }
+      compare_with_rivals(*entry);
       return entry->learn_text.size() == before;
     });
   }
@@ -240,6 +252,7 @@ std::vector<Predictor> Contest::predictors() const {
   std::vector<Predictor> all;
   for (const Entry& entry : entries_) {
     Predictor& predictor = all.emplace_back(predictor_of(entry, 0));
+    predictor.passed_control = entry.passed_control;
     for (const Recipe recipe : entry.tried) {
       const Fate otherwise = entry.seated.contains(recipe) ? Fate::kept : Fate::weaker;
       predictor.candidates.push_back({recipe_names.of(recipe), academy_.candidate(recipe, entry.byte).strength.bits,

@@ -47,6 +47,7 @@ class Contest {
     std::map<Recipe, double> seated{};
     Strength strength{};
     std::vector<std::uint8_t> wrong_keys{};
+    bool passed_control = false;
   };
 
   double bits_to_beat(const Entry& entry) const;
@@ -56,7 +57,8 @@ class Contest {
   void seat_all(std::span<Entry* const> entries) const;
   std::vector<Entry*> all_entries();
   void train_rivals(std::span<const Rival> rivals);
-  bool learns_text(const Entry& entry, Recipe recipe) const;
+  Strength rivals_strength(const Entry& entry, Recipe recipe) const;
+  void compare_with_rivals(Entry& entry) const;
   void set_aside_text_learners();
   Predictor predictor_of(const Entry& entry, std::uint8_t offset) const;
 
