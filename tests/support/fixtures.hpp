@@ -74,7 +74,7 @@ class MemoryTable final : public Table {
   bool is_packed() const override { return packed; }
 
   bool packed = false;
-  mutable std::size_t rows_read = 0;
+  mutable std::atomic<std::size_t> rows_read = 0;
 
  private:
   std::vector<std::byte> bytes_;
