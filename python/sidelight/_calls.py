@@ -110,6 +110,9 @@ class Call:
 
     def add(self, name: str, value: Any) -> None:
         option = "--" + (name[:-1] if name in ("fields", "tables") else name.replace("_", "-"))
+        # A class may be a truth value, and is no flag.
+        if name == "benign" and isinstance(value, bool | np.bool_):
+            value = int(value)
         if isinstance(value, bool | np.bool_):
             if value or name in TWO_SIDED:
                 self.arguments.append(f"{option}={bool(value)}")

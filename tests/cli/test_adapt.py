@@ -66,6 +66,7 @@ def test_traces_of_something_else_are_refused(lab):
     adapt = ("guard", "adapt", lab / "home.h5")
     assert "do not show the detector's victim" in refusal(*adapt, "other.ets", "--out", "x.h5")
     assert "capture at least 100" in refusal(*adapt, save("few.npz", other[:50]), "--out", "x.h5")
+    assert "only traces that the detector was trained on" in refusal(*adapt, lab / "home.ets", *CLEAN, "--out", "x.h5")
     assert "also an input" in refusal(*adapt, lab / "moved.ets", "--out", lab / "home.h5")
 
 

@@ -124,6 +124,22 @@ def test_a_test_leaves_out_other_traces_of_a_source_that_was_trained_on():
     assert result("guard", "test", "model.h5", "set.npz")["traces"] == 10
 
 
+def test_no_source_of_the_second_group_is_trained_on():
+    with h5py.File("two.h5", "w") as file:
+        for name, rows, source in ("Profiling", slice(160), np.arange(160)), ("Attack", slice(160, None), range(40)):
+            file.create_group(f"{name}_traces").update(traces=TRACES[rows], label=NUMBERS[rows], source=source)
+    result(*TRAIN, "two.h5")
+    seen = result("guard", "test", "model.h5", save("first.npz", TRACES[:160], label=NUMBERS[:160]))
+    assert (seen["traces"], seen["test"]["trained_on"]) == (40, 120)
+
+
+def test_normal_is_another_word_for_benign():
+    result(*TRAIN, threats("set.npz"))
+    fresh, labels = bumps(40, seed=1)
+    renamed = save("test.npz", fresh, label=np.array(["Normal", *THREATS[1:]])[labels])
+    assert result("guard", "test", "model.h5", renamed)["classes"] == [*THREATS]
+
+
 def test_fields_may_be_blank_where_they_do_not_apply():
     def attacks(path, seed):
         return threats(

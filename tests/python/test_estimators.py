@@ -6,6 +6,7 @@ from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
 
 import sidelight
+from guarding import bumps
 from harness import KEY, SBOX, capture, result, weight
 
 
@@ -69,6 +70,14 @@ def test_a_detector_agrees_with_its_own_test_and_the_programs(detector):
     assert result("guard", "test", "detector.h5", "test.npz")["accuracy"] == tested.accuracy
     for again in sidelight.Detector.load("detector.h5"), pickle.loads(pickle.dumps(detector)):
         assert np.array_equal(again.predict(traces), detector.predict(traces))
+
+
+def test_false_can_be_the_benign_class():
+    traces, labels = bumps(classes=2)
+    fitted = sidelight.Detector(benign=False, epochs=2).fit(traces, labels == 1)
+    fresh, labels = bumps(classes=2, seed=1)
+    margins = fitted.decision_function(fresh)
+    assert np.median(margins[labels == 0]) < 0 < np.median(margins[labels == 1])
 
 
 def test_a_dead_sensor_never_looks_benign(detector):

@@ -78,6 +78,8 @@ Detector adapt_detector(Detector detector, const LabelledInput& input, const Ada
   check_length(data.traces, detector.recorded_samples());
   if (const std::string difference = difference_in_rate(data.sampling, detector.baseline); !difference.empty())
     throw Error(file, difference);
+  // On traces that it has learned, its thresholds would come out too low.
+  data.chosen = fresh_traces(detector, data, runtime);
   std::vector<std::string> names = classes.names;
   const std::vector<std::size_t> class_of = match_classes(data, data.chosen, names);
   if (names.size() > classes.count())

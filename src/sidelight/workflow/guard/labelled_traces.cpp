@@ -93,6 +93,21 @@ std::vector<std::uint32_t> sources_of(const TraceSet& traces) {
   return sources;
 }
 
+// Those of a file's first group that its second has too.
+std::unordered_set<std::uint32_t> sources_in_both(const TraceFile& file) {
+  std::unordered_set<std::uint32_t> shared;
+  const std::optional<Categories> second =
+      file.attack_traces ? read_field(*file.attack_traces, "source") : std::nullopt;
+  const std::optional<Categories> first = second ? read_field(file.traces, "source") : std::nullopt;
+  if (!first || !second) return shared;
+  std::unordered_set<std::string> tested;
+  for (const std::string& name : second->names) tested.insert(category_key(name));
+  for (std::uint32_t source = 0; source < first->names.size(); ++source) {
+    if (tested.contains(category_key(first->names[source]))) shared.insert(source);
+  }
+  return shared;
+}
+
 std::vector<bool> left_out_of(const LabelledTraces& data, const std::vector<std::string>& names) {
   std::vector<bool> left_out(data.traces.size());
   for (const std::string& name : names) {
@@ -128,6 +143,7 @@ LabelledTraces::LabelledTraces(const TraceFile& file, const LabelledInput& input
       worked(read_choices(traces, truth_spellings)) {
   const std::vector<bool> left_out = left_out_of(*this, input.leave_out);
   std::unordered_set<std::uint32_t> tested;
+  if (purpose == Purpose::training) tested = sources_in_both(file);
   for (std::size_t i = 0; i < splits.size(); ++i) {
     if (splits[i] != Split::training) tested.insert(sources[i]);
   }

@@ -55,7 +55,8 @@ class Tally {
   std::map<std::tuple<bool, std::size_t, std::string, Outcome>, std::vector<double>> margins_;
 };
 
-// The traces for a test that the detector has never seen, nor any from the same source.
+}  // namespace
+
 std::vector<std::uint32_t> fresh_traces(const Detector& detector, const LabelledTraces& data, const Runtime& runtime) {
   const std::vector<Glance> glances = glance_at(data.traces.select(data.chosen), runtime);
   std::unordered_set<std::uint32_t> known_sources;
@@ -72,13 +73,11 @@ std::vector<std::uint32_t> fresh_traces(const Detector& detector, const Labelled
   }
   if (!any_sound && fresh.size() < glances.size()) {
     throw Error(data.traces.file(),
-                "holds only traces that the detector was trained on; test it on others, or train it again with "
+                "holds only traces that the detector was trained on; give it others, or train it again with "
                 "--test-share 0.2");
   }
   return fresh;
 }
-
-}  // namespace
 
 void check_rate_suits(const Detector& detector, double rate) {
   if (!detector.classes.benign)
@@ -117,7 +116,14 @@ std::vector<std::size_t> match_classes(const LabelledTraces& data, std::span<con
   for (const std::uint32_t trace : traces) {
     std::size_t& own = classes[data.labels.of_trace[trace]];
     if (own != unmatched) continue;
-    own = std::ranges::find(names, category_key(data.labels.name_of(trace)), category_key) - names.begin();
+    const auto place_of = [&](const std::string& key) -> std::size_t {
+      return std::ranges::find(names, key, category_key) - names.begin();
+    };
+    const std::string key = category_key(data.labels.name_of(trace));
+    own = place_of(key);
+    // Training takes either word for the class that raises no alarm.
+    if (own == names.size() && (key == "benign" || key == "normal"))
+      own = place_of(key == "benign" ? "normal" : "benign");
     if (own == names.size()) names.push_back(data.labels.name_of(trace));
     any_known |= own < known;
     if (names.size() > most_tested_classes) break;

@@ -69,6 +69,10 @@ void check_realism(const guard::Detector& detector, const std::string& file, boo
 // Throws unless the detector can keep to this rate.
 void check_rate_suits(const guard::Detector& detector, double rate);
 
+// The chosen traces that the detector has never seen, nor any from the same source. Throws if there are none.
+std::vector<std::uint32_t> fresh_traces(const guard::Detector& detector, const LabelledTraces& data,
+                                        const Runtime& runtime);
+
 // The detector's class for each of the file's labels. Those that it lacks are added to `names`.
 std::vector<std::size_t> match_classes(const LabelledTraces& data, std::span<const std::uint32_t> traces,
                                        std::vector<std::string>& names);
