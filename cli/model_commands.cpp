@@ -37,22 +37,24 @@ Result run_predict(const Request& request, const Runtime& runtime) {
   const auto found = std::make_shared<Judgements>();
   std::vector<std::string> classes;
   std::size_t count = 0;
+  std::string named;
   if (is_for_detector(request)) {
     const std::shared_ptr<const guard::Detector> detector = detector_of(request);
     *found = judge_traces(*detector, input, request.guarding.false_alarm_rate, runtime);
     classes = detector->classes.names;
     count = classes.size();
+    named = fmt::format("{}", fmt::join(classes, ", "));
   } else {
     const std::shared_ptr<const Model> model =
         request.held_model ? request.held_model : shared(load_model(request.model));
     found->log_probabilities = predict_labels(*model, {input.file, input.reading}, runtime);
     count = model->predictors.front().target.classes();
+    named = model->leakage().name();
   }
   const Matrix& all = found->log_probabilities;
   if (!request.out.empty()) write_probabilities(all, count, request.out);
-  const std::string named = classes.empty() ? "" : fmt::format(" ({})", fmt::join(classes, ", "));
   Result result =
-      Result::of(printable(fmt::format("Wrote the probabilities of {} classes{} for {} to {}", count, named,
+      Result::of(printable(fmt::format("Wrote the probabilities of {} classes ({}) for {} to {}", count, named,
                                        counted(all.rows(), "trace"), request.out.string())) +
                      "\n",
                  {{"file", request.out.string()}, {"traces", all.rows()}, {"classes", count}, {"names", classes}});

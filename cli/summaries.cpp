@@ -115,11 +115,13 @@ std::string summary_of(const Model& model, const std::filesystem::path& saved_at
   const Provenance& from = model.provenance;
   if (!from.foreign.empty()) return summary_of_imported(model) + line_for("\nModel", saved_at);
   const std::string left_out = from.left_out.describe();
-  return fmt::format("Trained on {} and validated on {}, under the {} model.{}\n\n{}{}",
-                     counted(from.training_traces, from.simulation.empty() ? "trace" : "simulated trace"),
-                     with_commas(from.validation_traces), model.leakage().name(),
-                     left_out.empty() ? "" : " Left out: " + left_out + ".", aligned(predictor_table(model)),
-                     line_for("\nModel", saved_at));
+  return fmt::format(
+      "Trained on {} and validated on {}, under the {} model.{}{}\n\n{}{}",
+      counted(from.training_traces, from.simulation.empty() ? "trace" : "simulated trace"),
+      with_commas(from.validation_traces), model.leakage().name(),
+      left_out.empty() ? "" : " Left out: " + left_out + ".",
+      from.key_contradicted ? " The key does not turn the plaintexts into the ciphertexts; check it." : "",
+      aligned(predictor_table(model)), line_for("\nModel", saved_at));
 }
 
 std::string summary_of(const Evaluation& evaluation, const std::filesystem::path& report) {

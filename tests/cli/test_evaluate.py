@@ -238,14 +238,14 @@ def test_a_last_round_that_the_search_chose_is_not_attacked_on_its_own_traces():
     assert "also used in profiling" in result("attack", "model.h5", "set.ets", "--attack-traces", 300)["sentence"]
 
 
-@pytest.mark.parametrize("without", [(), ("key",)])
-def test_attack_does_not_take_a_leak_of_the_text_for_one_of_the_key(without):
+@pytest.mark.parametrize(("without", "options"), [((), ()), (("key",), ()), ((), ("--key", OTHER_KEY))])
+def test_attack_does_not_take_a_leak_of_the_text_for_one_of_the_key(without, options):
     def text_bits(plaintext, *_):
         return 8 * np.unpackbits(plaintext, axis=1)
 
     profiled = capture(6000, text_bits, noise=0.3).save("set.h5")
     result("profile", profiled, "--network", "dense(64) relu", "--epochs", 20, "--out", "model.h5")
-    found = attack(capture(2000, text_bits, noise=0.3, seed=1), without=without)
+    found = attack(capture(2000, text_bits, noise=0.3, seed=1), *options, without=without)
     assert "".join(byte["guess"] for byte in found["bytes"]) == KEY
     assert found["verdict"] == "inconclusive"
     assert "profiled under it" in found["sentence"]

@@ -123,6 +123,7 @@ Json manifest_of(const Model& model) {
                 {"leakages", list_of(from.leakages)},
                 {"transforms", entries_of(model.transforms)},
                 {"found_windows", from.found_windows},
+                {"key_contradicted", from.key_contradicted},
                 {"foreign", from.foreign},
                 {"any_byte", from.any_byte},
                 {"tables", Json::object()},
@@ -153,6 +154,7 @@ Provenance provenance_from(const Json& manifest) {
       .effort = unless_null<std::size_t>(manifest.at("effort")),
       .leakages = trials_from(manifest.at("leakages")),
       .found_windows = manifest.at("found_windows"),
+      .key_contradicted = manifest.value("key_contradicted", false),
       .foreign = manifest.value("foreign", ""),
       .any_byte = manifest.value("any_byte", false)};
 }

@@ -96,6 +96,8 @@ struct Provenance {
   std::vector<Trial> leakages{};
   // Whether the search chose the transforms.
   bool found_windows = false;
+  // Whether the key of the labels failed to turn the plaintexts into the ciphertexts.
+  bool key_contradicted = false;
   // The file, without its folder, of a network or of probabilities that were made elsewhere. Nothing is then known of
   // the profiling, and for probabilities the predictors have no members.
   std::string foreign{};

@@ -22,7 +22,7 @@ void SetJoiner::add(const TraceSet& set) {
     samples_ = set.samples();
     first_file_ = set.file();
     for (const auto& [name, field] : set.fields())
-      fields_.emplace(name, Column{TableJoiner(name_), field.table->shape().width});
+      fields_.emplace(name, Column{TableJoiner(name_), field.table->shape().width, field.either_text});
     for (const auto& [name, field] : set.text_fields()) texts_[name];
   }
   if (set.samples() != samples_) {
@@ -51,7 +51,7 @@ void SetJoiner::add(const TraceSet& set) {
 
 TraceSet SetJoiner::finish() {
   TraceSet set(name_, traces_.finish());
-  for (auto& [name, column] : fields_) set.add_field(name, {column.joiner.finish(), name_});
+  for (auto& [name, column] : fields_) set.add_field(name, {column.joiner.finish(), name_, column.either_text});
   for (auto& [name, values] : texts_) set.add_field(name, text_field(name_, std::move(values)));
   return set;
 }
@@ -71,7 +71,7 @@ TraceSet joined_groups(const TraceSet& first, const TraceSet& second, const std:
 TraceSet rows_as_set(const TraceSet& set, std::size_t first, std::size_t count) {
   TraceSet part(set.file(), rows_from(set.table(), first, count));
   for (const auto& [name, field] : set.fields())
-    part.add_field(name, {rows_from(row_for_each(field, set.size()), first, count), field.file});
+    part.add_field(name, {rows_from(row_for_each(field, set.size()), first, count), field.file, field.either_text});
   for (const auto& [name, field] : set.text_fields()) {
     if (!field.read_text) continue;
     const std::vector<std::string> values = field.read_text();

@@ -20,6 +20,7 @@ class SetJoiner {
   struct Column {
     TableJoiner joiner;
     std::size_t width;
+    bool either_text;
   };
 
   std::string name_;

@@ -6,6 +6,7 @@
 
 #include "sidelight/core/lines.hpp"
 #include "sidelight/traces/derived_tables.hpp"
+#include "sidelight/traces/flat_file.hpp"
 #include "sidelight/traces/formats/chipwhisperer.hpp"
 #include "sidelight/traces/formats/companions.hpp"
 #include "sidelight/traces/formats/hdf5_reader.hpp"
@@ -68,16 +69,6 @@ TraceFile open_by_content(const fs::path& path, const ReadOptions& options, cons
       "it as HDF5, TRS, MAT, npy or CSV");
 }
 
-// Undoes all_traces().
-void part_groups(TraceFile& file) {
-  const ByteRows groups = file.traces.read_bytes(attack_group_field);
-  if (file.attack_traces || groups.width != 1 || !std::ranges::is_sorted(groups.bytes) || !groups.varies()) return;
-  const std::size_t profiling = std::ranges::count(groups.bytes, groups.bytes.front());
-  file.traces.remove_field(attack_group_field);
-  file.attack_traces = rows_as_set(file.traces, profiling, file.traces.size() - profiling);
-  file.traces = rows_as_set(file.traces, 0, profiling);
-}
-
 }  // namespace
 
 TraceSet TraceFile::all_traces() const {
@@ -97,6 +88,7 @@ TraceFile open_trace_file(const fs::path& path, const ReadOptions& options, cons
   if (opened.format == "npy") add_companions(opened, path);
   for (TraceSet* set : {&opened.traces, opened.attack_traces ? &*opened.attack_traces : nullptr}) {
     if (set == nullptr) continue;
+    restore_lone_text(*set);
     orient(*set, options.transpose && opened.format != text_channels_format);
     if (options.samples && *options.samples != set->samples())
       *set = set->with_samples(resized(set->table(), *options.samples));
@@ -112,7 +104,7 @@ TraceFile open_traces(const fs::path& path, const ReadOptions& options, const Ru
 
   opened.notes.insert(opened.notes.end(), listing.notes.begin(), listing.notes.end());
   add_side_files(opened, listing.side_files, options);
-  part_groups(opened);
+  restore_groups(opened);
   if (!opened.history.empty())
     opened.notes.push_back(fmt::format("The stored traces have been through {:.200}.", opened.history));
   return opened;

@@ -97,6 +97,16 @@ AimedFormulas likely_leaks(const ProfileOptions& options, const TraceSet& traces
   return aimed;
 }
 
+AimedFormulas other_weights(const ProfileOptions& options, const TraceSet& traces) {
+  AimedFormulas aimed;
+  if (options.leakage) return aimed;
+  for (const Leakage& usual : usual_leakages(traces)) {
+    const Leakage other = round_of(usual) == Round::first ? Leakage::sbox_hd : Leakage::last_round_hw;
+    aimed.add(other.name(), other.expression(), {.bytes = options.bytes});
+  }
+  return aimed;
+}
+
 AimedFormulas likely_bits(const ProfileOptions& options, const TraceSet& traces) {
   std::vector<Leakage> leakages = options.shares;
   if (leakages.empty() && options.leakage) leakages = {*options.leakage};

@@ -35,7 +35,9 @@ AimedFormulas formulas_of(const Aim& aim);
 // What a device may be expected to leak: the aim's shares, or else its target, or else the usual model of each round
 // that the traces have texts for. Whole bytes count by their weights.
 AimedFormulas likely_leaks(const ProfileOptions& options, const TraceSet& traces);
-// Each bit of those, if they are whole bytes or the search may take them to be.
+// The less usual Hamming model of each round, unless a model was named.
+AimedFormulas other_weights(const ProfileOptions& options, const TraceSet& traces);
+// Each bit of the likely leaks, if they are whole bytes or the search may take them to be.
 AimedFormulas likely_bits(const ProfileOptions& options, const TraceSet& traces);
 // The usual model of each of those rounds, the likelier first.
 std::vector<Leakage> usual_leakages(const TraceSet& traces, bool decrypts = false);

@@ -1,15 +1,17 @@
 #include "sidelight/workflow/convert.hpp"
 
 #include "sidelight/traces/derived_tables.hpp"
+#include "sidelight/traces/flat_file.hpp"
 #include "sidelight/traces/formats/writers.hpp"
 #include "sidelight/traces/set_joiner.hpp"
 #include "sidelight/workflow/outputs.hpp"
 #include "sidelight/workflow/portfolio/windows.hpp"
+#include "sidelight/workflow/split.hpp"
 
 namespace sidelight {
 namespace {
 
-void add_key(TraceSet& traces, const std::vector<std::uint8_t>& key) {
+void add_key(TraceSet& traces, std::span<const std::uint8_t> key) {
   if (key.empty()) return;
   if (read_keys(traces, false).count() > 1) fail_one_key(traces.file());
   traces.remove_field("key");
@@ -27,8 +29,9 @@ SetRecord prepare(TraceFile& file, const TraceInput& input, const TestOptions& o
   if (options.max_traces && file.attack_traces)
     throw Error(file.traces.file(), "has two groups of traces; leave out --max-traces");
   if (options.max_traces) file.traces = rows_as_set(file.traces, 0, std::min(file.traces.size(), *options.max_traces));
-  add_key(file.traces, input.key);
-  if (file.attack_traces) add_key(*file.attack_traces, input.key);
+  const GivenKeys keys = given_keys(file, input.key);
+  add_key(file.traces, keys.profiling);
+  if (file.attack_traces) add_key(*file.attack_traces, keys.attack);
   ProfileOptions fitting{.transforms = options.transforms};
   take_aim(options.aim, fitting);
   SetRecord record{file.traces.file(), 0, 0, file.simulation, fitted_transforms(fitting, file.traces, {}, runtime),
@@ -56,8 +59,8 @@ SetRecord convert(const TraceInput& input, const TestOptions& options, const std
   check_trace_format(out);
   check_output(out, input.paths());
   TraceFile file = open_traces(input.file, input.reading, runtime);
-  for (const std::filesystem::path& path : files_for(file, out)) check_output(path, file.sources);
   SetRecord record = prepare(file, input, options, runtime);
+  for (const std::filesystem::path& path : files_for(file, out)) check_output(path, file.sources);
   write_traces(file, out, type, runtime);
   file.traces.note_over_range(record.notes);
   return record;
@@ -67,7 +70,7 @@ std::pair<SetRecord, HeldSet> convert(const TraceInput& input, const TestOptions
                                       std::optional<NumberType> type, const Runtime& runtime) {
   TraceFile file = open_traces(input.file, input.reading, runtime);
   SetRecord record = prepare(file, input, options, runtime);
-  const TraceSet all = file.all_traces();
+  const TraceSet all = flattened(file);
   HeldSet held = hold(type ? all.with_samples(converted(as_table(all).table(), *type)) : all, runtime);
   all.note_over_range(record.notes);
   return {std::move(record), std::move(held)};

@@ -25,8 +25,8 @@ bool may_hold_measurements(const fs::path& path) {
     const std::string start = file.read(0, std::min<std::size_t>(file.size(), 4096));
     return start.substr(0, start.find('\n')).find("simulated") == std::string::npos;
   }
-  return (extension == ".trs" || extension == ".trc" || extension == ".mat" || looks_like_traces(path)) &&
-         !is_made_by_sidelight(path);
+  const bool named_so = std::ranges::count(std::array{".trs", ".trc", ".mat", ".bin", ".raw", ".dat"}, extension) > 0;
+  return (named_so || looks_like_traces(path)) && !is_made_by_sidelight(path);
 }
 
 bool same_file(const fs::path& first, const fs::path& second) {

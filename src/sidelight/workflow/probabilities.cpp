@@ -9,6 +9,7 @@
 #include "sidelight/numeric/conversion.hpp"
 #include "sidelight/traces/formats/npy.hpp"
 #include "sidelight/workflow/attack.hpp"
+#include "sidelight/workflow/screening.hpp"
 #include "sidelight/workflow/split.hpp"
 #include "sidelight/workflow/verdict.hpp"
 
@@ -75,10 +76,13 @@ class Outputs {
   bool in_logs_;
 };
 
-// The file has a row for each trace that is attacked, or for each that could be.
-TraceSet rows_for(const TraceSet& all, const TraceSet& attacked) {
+// The rows are for the traces that are attacked, for their group, or for the whole file.
+TraceSet rows_for(const TraceSet& all, const TraceSet& attacked, const TraceFile& file) {
   if (all.size() == attacked.size()) return all;
-  if (all.size() == attacked.whole().size()) return all.slice(attacked.position(0), attacked.size());
+  for (const std::size_t before : {std::size_t{0}, file.attack_traces ? file.traces.size() : 0}) {
+    if (all.size() == before + attacked.whole().size())
+      return all.slice(before + attacked.position(0), attacked.size());
+  }
   throw Error(all.file(),
               fmt::format("has {} for {} in {}; give a row for each, or say with --attack-traces how many they are for",
                           counted(all.size(), "row"), counted(attacked.size(), "attack trace"), attacked.file()));
@@ -129,20 +133,26 @@ Evaluation score_probabilities(const std::filesystem::path& file, const ForeignL
                 fmt::format("has {} in each row, which are not the classes of {}; name its own with --byte",
                             counted(given.samples(), "value"), counted(aimed.bytes.size(), "key byte")));
   }
-  const Model model = foreign_model(file, std::max<std::size_t>(width, 2), labels);
+  Model model = foreign_model(file, std::max<std::size_t>(width, 2), labels);
 
   // The rows can stand in for traces, of which only the fields are read.
   const TraceFile traces = open_traces(input.file.empty() ? file : input.file, input.reading, runtime);
   const KnownTraces known(attack_part(traces, input.attack_traces), model.leakage(), input.key);
   check_key_applies(input, {&known});
-  const TraceSet rows = rows_for(given, known.traces());
-  Evaluation evaluation{model, options, attack_set_of(known, traces.simulation)};
+  if (known.has_key()) model.provenance.key_bytes = known.key_bytes();
+  const Screened screened = input.file.empty() ? screen_texts(known) : screen_for_attack(known, runtime);
+  std::vector<std::uint32_t> kept(screened.traces.traces().size());
+  for (std::size_t i = 0; i < kept.size(); ++i)
+    kept[i] = screened.traces.traces().position(i) - known.traces().position(0);
+  const TraceSet rows = rows_for(given, known.traces(), traces).select(kept);
+  Evaluation evaluation{model, options, attack_set_of(screened.traces, traces.simulation)};
+  evaluation.attack_set.left_out = screened.left_out;
   evaluation.attack_set.notes = traces.notes;
   const auto predict = [&](const Predictor& predictor) {
     const std::size_t place = &predictor - evaluation.model.predictors.data();
     return Outputs(rows.window({place * width, width})).log_probabilities(predictor.prior, runtime);
   };
-  score_bytes(evaluation, known, predict, runtime);
+  score_bytes(evaluation, screened.traces, predict, runtime);
   reach_verdict(evaluation);
   return evaluation;
 }

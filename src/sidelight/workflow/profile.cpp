@@ -1,8 +1,12 @@
 #include "sidelight/workflow/profile.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
+#include "sidelight/core/text.hpp"
 #include "sidelight/core/version.hpp"
 #include "sidelight/traces/each_trace.hpp"
 #include "sidelight/workflow/fingerprints.hpp"
@@ -21,6 +25,25 @@ bool is_usual(const Leakage& leakage) { return leakage == usual_leakage(round_of
 bool keeps_time(const Transform& step) {
   using enum TransformKind;
   return step.kind != pca && step.kind != poi && step.kind != products && !step.alignment && step.ranges.size() < 2;
+}
+
+// The attack sums over a mask's values as if each were as likely, and would lose a leak that a poor mask leaves bare.
+void check_masks(const KnownTraces& known, const ProfileOptions& options) {
+  for (std::size_t share = 0; share + 1 < options.shares.size(); ++share) {
+    const Leakage& mask = options.shares[share];
+    const KnownTraces own = known.under(mask);
+    for (const std::size_t byte : options.bytes) {
+      std::array<double, key_candidates> counts{};
+      double equal_pairs = 0;
+      for (const std::uint8_t value : own.labels({mask, byte})) equal_pairs += counts[value]++;
+      const double by_chance = std::pow(own.traces().size(), 2) / 2 / key_candidates;
+      if (equal_pairs < 3 * by_chance + 10) continue;
+      throw Error(
+          known.traces().file(),
+          fmt::format("its mask '{}' for key byte {} takes {} of 256, and is far from uniform; evaluate without --mask",
+                      mask.name(), byte, counted(counts.size() - std::ranges::count(counts, 0), "value")));
+    }
+  }
 }
 
 }  // namespace
@@ -71,7 +94,9 @@ Profiler::Profiler(const Screened& screened, const KnownTraces& attacked, const 
                  .threads = runtime.threads,
                  .last_trace = known.traces().position(traces_.size() - 1),
                  .left_out = screened.left_out,
-                 .effort = options.effort};
+                 .effort = options.effort,
+                 .key_contradicted = known.key_contradicted()};
+  check_masks(known, options);
   if (!options.lone_network() && std::ranges::all_of(transforms_, keeps_time))
     alignment_ = fit_alignment(data.training.traces(), data.standardisation, runtime);
   if (alignment_)
@@ -163,7 +188,8 @@ Model profile(const TraceInput& input, const ProfileOptions& options, const Runt
   options.training.check();
   const TraceFile file = open_traces(input.file, input.reading, runtime);
   const Screened screened = [&] {
-    const KnownTraces known(profiling_part(file, input.attack_traces), options.leakage, input.key);
+    const KnownTraces known(profiling_part(file, input.attack_traces), options.leakage,
+                            given_keys(file, input.key).profiling);
     // A file with two groups may have one key in the other.
     if (!file.attack_traces) check_key_applies(input, {&known});
     return screen_for_profiling(known, runtime);

@@ -27,9 +27,8 @@ std::vector<std::uint8_t> fixed_text(const KnownTraces& known) {
   return count * 5 >= looks && counts.size() > 4 ? text : std::vector<std::uint8_t>{};
 }
 
-Screened screen(const KnownTraces& known, bool profiling, const Runtime& runtime) {
+Screened screen(const KnownTraces& known, bool profiling, const std::vector<Fault>& faults) {
   const TraceSet& traces = known.traces();
-  const std::vector<Fault> faults = find_faults(traces, profiling, runtime);
   const std::vector<std::uint8_t> fixed = fixed_text(known);
   LeftOut left_out;
   std::vector<std::uint32_t> kept;
@@ -62,9 +61,15 @@ Screened screen_for_profiling(const KnownTraces& known, const Runtime& runtime) 
                     ? "has its key as text, not numbers; give it with --key HEX"
                     : "has no key, which profiling needs; give it with --key HEX or --keys FILE");
   }
-  return screen(known, true, runtime);
+  return screen(known, true, find_faults(known.traces(), true, runtime));
 }
 
-Screened screen_for_attack(const KnownTraces& known, const Runtime& runtime) { return screen(known, false, runtime); }
+Screened screen_for_attack(const KnownTraces& known, const Runtime& runtime) {
+  return screen(known, false, find_faults(known.traces(), false, runtime));
+}
+
+Screened screen_texts(const KnownTraces& known) {
+  return screen(known, false, std::vector(known.traces().size(), Fault::none));
+}
 
 }  // namespace sidelight

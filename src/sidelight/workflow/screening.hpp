@@ -15,5 +15,7 @@ struct Screened {
 // labels nor results, and attack traces are not compared with anything: a wild one can do little harm there.
 Screened screen_for_profiling(const KnownTraces& known, const Runtime& runtime);
 Screened screen_for_attack(const KnownTraces& known, const Runtime& runtime);
+// For an attack that has no samples to look at.
+Screened screen_texts(const KnownTraces& known);
 
 }  // namespace sidelight

@@ -11,21 +11,6 @@ namespace {
 
 constexpr std::size_t most_default_attack_traces = 50'000;
 
-// Which of a file's two parts the user's key is for. Where groups store different keys, it is for those that have none
-// or, if both have one, for the attack group.
-struct KeyUse {
-  bool profiling = true;
-  bool attack = true;
-};
-
-KeyUse key_use(const TraceFile& file) {
-  if (!file.attack_traces) return {};
-  const ByteRows profiling = read_keys(file.traces, false);
-  const ByteRows attack = read_keys(*file.attack_traces, false);
-  if (profiling.bytes == attack.bytes) return {};
-  return {.profiling = profiling.empty(), .attack = !profiling.empty()};
-}
-
 // The traces before and after an earlier block, and that block.
 std::pair<TraceSet, TraceSet> rotated(const TraceFile& file, std::size_t attack_traces, std::size_t fold) {
   const TraceSet& all = file.traces;
@@ -42,6 +27,13 @@ std::pair<TraceSet, TraceSet> rotated(const TraceFile& file, std::size_t attack_
 }
 
 }  // namespace
+
+GivenKeys given_keys(const TraceFile& file, std::span<const std::uint8_t> key) {
+  if (!file.attack_traces || key.empty()) return {key, key};
+  const ByteRows profiling = read_keys(file.traces, false);
+  if (profiling.bytes == read_keys(*file.attack_traces, false).bytes) return {key, key};
+  return profiling.empty() ? GivenKeys{.profiling = key} : GivenKeys{.attack = key};
+}
 
 TraceSet profiling_part(const TraceFile& file, std::optional<std::size_t> attack_traces) {
   const std::size_t all = file.traces.size();
@@ -83,10 +75,9 @@ Split split_traces(const TraceInput& input, const std::optional<Leakage>& leakag
   TraceSet profiling = profiling_part(file, attack_traces);
   TraceSet attack = attack_part(file, attack_traces);
   if (input.fold > 0) std::tie(profiling, attack) = rotated(file, attack.size(), input.fold);
-  const KeyUse use = key_use(file);
-  const std::vector<std::uint8_t> no_key;
-  Split split{{std::move(profiling), leakage, use.profiling ? input.key : no_key},
-              {std::move(attack), leakage, use.attack ? input.key : no_key},
+  const GivenKeys keys = given_keys(file, input.key);
+  Split split{{std::move(profiling), leakage, keys.profiling},
+              {std::move(attack), leakage, keys.attack},
               file.simulation,
               file.notes};
   // Groups may hold different texts.

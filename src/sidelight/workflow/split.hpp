@@ -9,6 +9,15 @@ namespace sidelight {
 TraceSet profiling_part(const TraceFile& file, std::optional<std::size_t> attack_traces);
 TraceSet attack_part(const TraceFile& file, std::optional<std::size_t> attack_traces);
 
+// The user's key, for each part that it is meant for. Where groups store different keys, that is the one that has none
+// or, if both have one, the attack group.
+struct GivenKeys {
+  std::span<const std::uint8_t> profiling{};
+  std::span<const std::uint8_t> attack{};
+};
+
+GivenKeys given_keys(const TraceFile& file, std::span<const std::uint8_t> key);
+
 // A key that the user gives must apply to some of the traces, or it would be ignored in silence.
 void check_key_applies(const TraceInput& input, std::initializer_list<const KnownTraces*> parts);
 

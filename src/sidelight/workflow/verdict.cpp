@@ -170,7 +170,7 @@ double weakest_leak(const Evaluation& evaluation) {
   const double bar = controlled ? 1.25 * student_point(budget * looks.back().share_of_budget, most_wrong_keys - 1)
                                 : student_point(budget, key_candidates - 2);
   const double for_attack = bar + 1.5;
-  const double for_profiling = std::sqrt(2 * std::log(evaluation.model.samples())) + 3;
+  const double for_profiling = std::sqrt(2 * std::log(evaluation.model.recorded_samples())) + 3;
   return std::sqrt(for_attack * for_attack / evaluation.attack_set.traces +
                    for_profiling * for_profiling / evaluation.model.provenance.profiling_traces());
 }
@@ -180,17 +180,20 @@ Conclusion decide(Evaluation& evaluation, const ControlRunner& run_control) {
   if (set.used_in_profiling) return Conclusion::used_in_profiling;
   const bool recovered = evaluation.guess.confirmed.value_or(false);
   if (!set.key_known && !recovered) return Conclusion::key_unknown;
-  if (!set.key_known) return guess_is_unchecked(evaluation) ? Conclusion::unchecked_one_key : Conclusion::key_recovered;
+  const Conclusion of_guess =
+      guess_is_unchecked(evaluation) ? Conclusion::unchecked_one_key : Conclusion::key_recovered;
+  if (!set.key_known) return of_guess;
   if (std::ranges::none_of(evaluation.bytes, &ByteResult::exercised)) return Conclusion::constant_text;
   const Finding finding = test_claims(evaluation, run_control);
-  if (set.key_contradicted && recovered) return Conclusion::key_recovered;
+  if (set.key_contradicted && recovered) return of_guess;
   if (finding == Finding::leaks) return Conclusion::leakage;
   if (has_identity_labels(evaluation.model) && std::ranges::any_of(evaluation.bytes, &ByteResult::shares_key)) {
     return Conclusion::identity_with_one_key;
   }
   if (finding == Finding::untestable) return Conclusion::unchecked_one_key;
   if (another_key_stands_out(evaluation)) return Conclusion::another_key;
-  return set.key_contradicted ? Conclusion::wrong_key : Conclusion::nothing;
+  return set.key_contradicted || evaluation.model.provenance.key_contradicted ? Conclusion::wrong_key
+                                                                              : Conclusion::nothing;
 }
 
 }  // namespace

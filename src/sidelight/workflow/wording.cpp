@@ -200,6 +200,9 @@ void add_notes_on_key(const Evaluation& evaluation, Conclusion conclusion, std::
   if (set.key_contradicted && conclusion != Conclusion::wrong_key) {
     notes.emplace_back("The stated key, to which the ranks refer, does not turn the plaintexts into the ciphertexts.");
   }
+  if (evaluation.model.provenance.key_contradicted && !set.key_contradicted) {
+    notes.emplace_back("The key under which the model was profiled does not turn its plaintexts into its ciphertexts.");
+  }
   if (evaluation.model.provenance.key_bytes > aes::block_bytes) {
     notes.push_back(
         fmt::format("This is AES-{}: the bytes are those of one round key, which is not the whole cipher key.",

@@ -7,6 +7,7 @@
 
 #include "sidelight/core/parallel.hpp"
 #include "sidelight/numeric/conversion.hpp"
+#include "sidelight/traces/flat_file.hpp"
 #include "sidelight/traces/formats/companions.hpp"
 #include "sidelight/traces/formats/ets_layout.hpp"
 #include "sidelight/traces/formats/npy.hpp"
@@ -38,7 +39,7 @@ class Export {
 
   Export(const TraceFile& source, std::optional<NumberType> wanted, const Runtime& runtime)
       : file(source),
-        traces(source.all_traces()),
+        traces(flattened(source)),
         type(wanted.value_or(traces.type())),
         rounds(wanted),
         runtime_(runtime) {
@@ -253,7 +254,8 @@ void check_trace_format(const fs::path& path) {
 std::vector<fs::path> files_for(const TraceFile& file, const fs::path& path) {
   std::vector<fs::path> paths{path};
   if (extension_of(path) != ".npy") return paths;
-  for (const auto* fields : {&file.traces.fields(), &file.traces.text_fields()}) {
+  const TraceSet all = flattened(file);
+  for (const auto* fields : {&all.fields(), &all.text_fields()}) {
     for (const auto& [name, field] : *fields) paths.push_back(companion_path(path, name));
   }
   paths.push_back(description_path(path));

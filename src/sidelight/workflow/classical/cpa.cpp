@@ -6,6 +6,7 @@
 
 #include "sidelight/numeric/intervals.hpp"
 #include "sidelight/workflow/classical/passes.hpp"
+#include "sidelight/workflow/portfolio/windows.hpp"
 
 namespace sidelight {
 namespace {
@@ -114,7 +115,7 @@ CpaResult correlation_attack(const TraceInput& input, TestOptions options, const
   const auto find_leaks = [&](const ExaminedSet& some) {
     ProfileOptions aimed;
     take_aim(options.aim, aimed);
-    return measure_snr(some.traces(), likely_leaks(aimed, some.traces()).formulas, some.key(), runtime);
+    return find_likely_leaks(aimed, some.traces(), some.key(), runtime);
   };
   const ExaminedSet set(input, options, find_leaks, runtime);
   const std::vector<Leakage> usual =

@@ -27,6 +27,16 @@ void mark_peaks(Snr snr, std::vector<bool>& kept) {
 
 }  // namespace
 
+std::vector<Snr> find_likely_leaks(const ProfileOptions& options, const TraceSet& traces,
+                                   std::span<const std::uint8_t> key, const Runtime& runtime) {
+  std::vector<Formula> formulas = likely_leaks(options, traces).formulas;
+  const std::ptrdiff_t usual = std::ssize(formulas);
+  std::ranges::move(other_weights(options, traces).formulas, std::back_inserter(formulas));
+  std::vector<Snr> measured = measure_snr(traces, formulas, key, runtime);
+  measured.erase(std::remove_if(measured.begin() + usual, measured.end(), std::not_fn(&Snr::leaks)), measured.end());
+  return measured;
+}
+
 Transforms fitted_transforms(Transforms transforms, const TraceSet& traces, const LeakFinder& find_leaks,
                              const Runtime& runtime) {
   const auto choose = [&](const TraceSet& own, std::size_t count) {
@@ -42,9 +52,7 @@ Transforms fitted_transforms(Transforms transforms, const TraceSet& traces, cons
 
 Transforms fitted_transforms(const ProfileOptions& options, const TraceSet& traces, std::span<const std::uint8_t> key,
                              const Runtime& runtime) {
-  const auto find_leaks = [&](const TraceSet& own) {
-    return measure_snr(own, likely_leaks(options, own).formulas, key, runtime);
-  };
+  const auto find_leaks = [&](const TraceSet& own) { return find_likely_leaks(options, own, key, runtime); };
   return fitted_transforms(options.transforms, traces, find_leaks, runtime);
 }
 

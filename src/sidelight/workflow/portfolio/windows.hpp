@@ -8,6 +8,10 @@ namespace sidelight {
 // Gives the SNRs from which points of interest are taken.
 using LeakFinder = std::function<std::vector<Snr>(const TraceSet&)>;
 
+// Under the usual models, and under the other Hamming models of the search where those show a leak.
+std::vector<Snr> find_likely_leaks(const ProfileOptions& options, const TraceSet& traces,
+                                   std::span<const std::uint8_t> key, const Runtime& runtime);
+
 Transforms fitted_transforms(Transforms transforms, const TraceSet& traces, const LeakFinder& find_leaks,
                              const Runtime& runtime);
 // The transforms of the options, fitted on traces whose key is known. Points of interest are those of the likely leaks.

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "sidelight/traces/trace_file.hpp"
+
+// What a file knows beyond its traces and their fields, kept in further fields, which every format can hold.
+namespace sidelight {
+
+// All of its traces as one set, with nothing lost.
+TraceSet flattened(const TraceFile& file);
+
+// These undo it.
+void restore_lone_text(TraceSet& traces);
+void restore_groups(TraceFile& file);
+
+}  // namespace sidelight
