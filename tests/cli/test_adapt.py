@@ -89,3 +89,17 @@ def test_a_sensor_that_changes_a_little_hides_no_attack(lab, change):
     noise = np.random.default_rng(0).normal(0, 2 * (change == "noise"), len(stream.words))
     summary = watch(lab / "home.h5", stream.reading(stream.readings + noise).save())[-1]
     assert summary["alarms"] + summary["queries"] - summary["judged"] > 90
+
+
+def test_novelty_at_a_level_that_training_never_saw_is_a_fault_and_no_flood_of_alarms():
+    victim = ("conv2d(4,3) relu maxpool2d(2)", "--queries", 900, "--epochs", 1, "--min-accuracy", 0.3)
+    result("guard", "queries", *victim, "--out", "lesson")
+    # With this seed the level hardly wanders, and with the default it lies four counts higher.
+    result("sensor", "capture", "simulated", "--queries", "lesson", "--seed", 5, "--out", "steady.bin")
+    result("guard", "join", "lesson", "steady.bin", "--out", "steady.ets")
+    result("guard", "train", "steady.ets", "--out", "steady.h5")
+    result("guard", "queries", "lesson", "--traffic", "benign", "--queries", 400, "--seed", 6, "--out", "calm")
+    events = watch("steady.h5", "simulated", "--queries", "calm")
+    assert events.of("sensor fault", "fault")[0] == "drifting"
+    assert events[-1]["alarms"] < 30 < events[-1]["judged"]
+    assert not watch("steady.h5", "simulated", "--queries", "calm", "--seed", 5).of("sensor fault")

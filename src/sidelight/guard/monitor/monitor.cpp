@@ -14,6 +14,12 @@ std::string detail_of(SensorFault fault, const Vitals& vitals, const Baseline& b
     case SensorFault::stuck: return "the readings hardly change; check the sensor's clock and the capture";
     case SensorFault::saturated: return "the readings are clipped; calibrate the sensor again";
     case SensorFault::drifting:
+      if (baseline.level.hold(vitals.level)) {
+        return fmt::format(
+            "many queries look novel at an idle level of {:.4g}, and training saw mostly {:.4g} to {:.4g}; if they are "
+            "benign, use `guard adapt` with a longer capture",
+            vitals.level, baseline.usual_level.low, baseline.usual_level.high);
+      }
       return fmt::format("the idle level is {:.4g}, outside the {:.4g} to {:.4g} that training allows; {}",
                          vitals.level, baseline.level.low, baseline.level.high,
                          baseline.sampling.delays.empty()
@@ -126,8 +132,10 @@ void Monitor::take_idle(const Cut& cut) {
       fault = SensorFault::unfamiliar;
   }
   summary_.activity |= fault == SensorFault::unfamiliar;
-  // Only an inference can show that these two are over.
-  if (!fault && (!whole || losing_ || state_ == SensorFault::unfamiliar || state_ == SensorFault::no_activity)) return;
+  // Only an inference can show that these are over.
+  if (!fault &&
+      (!whole || losing_ || doubts_novelty_ || state_ == SensorFault::unfamiliar || state_ == SensorFault::no_activity))
+    return;
   set_state(cut.at, fault, fault ? detail_of(*fault, vitals, baseline_) : "");
 }
 
@@ -161,8 +169,24 @@ void Monitor::judge(std::span<const float> trace, const Inference& inference, bo
   strangeness_ = 0.9 * strangeness_ + (finding.specialist || detector_.specialists.empty() ? 0 : 1);
   if (finding.faint || (!finding.specialist && (pattern_ != nullptr || strangeness_ > 3)))
     return refuse(inference, SensorFault::unfamiliar, vitals);
-  set_state(inference.begin, std::nullopt, {});
+  const bool level_unseen = recentre && 2 * std::abs(drift) > baseline_.usual_level.high - baseline_.usual_level.low;
+  // The taps are uneven, so another level also bends the trace. Novelty cannot tell that from an attack.
+  const bool doubtful = level_unseen && is_only_novel(finding);
+  doubtful_alarms_ = 0.98 * doubtful_alarms_ + (doubtful ? 1 : 0);
+  doubts_novelty_ = doubtful_alarms_ > (doubts_novelty_ ? 0.5 : 3);
+  if (doubts_novelty_ && doubtful) return refuse(inference, SensorFault::drifting, vitals);
+  if (!doubts_novelty_ || state_ != SensorFault::drifting) set_state(inference.begin, std::nullopt, {});
   rule(inference, finding);
+}
+
+double Monitor::margin_of(const Finding& finding) const {
+  return finding.margin(detector_, options_.false_alarm_rate.value_or(detector_.false_alarm_rate));
+}
+
+bool Monitor::is_only_novel(Finding finding) const {
+  if (!detector_.classes.benign || margin_of(finding) <= 0) return false;
+  finding.novelty = Finding::no_evidence;
+  return margin_of(finding) <= 0;
 }
 
 void Monitor::refuse(const Inference& inference, std::optional<SensorFault> fault, const Vitals& vitals) {
@@ -180,7 +204,7 @@ void Monitor::rule(const Inference& inference, const Finding& finding) {
   stirring_ = 0;
   summary_.activity = true;
   if (const std::optional<std::size_t> benign = detector_.classes.benign) {
-    verdict.margin = finding.margin(detector_, options_.false_alarm_rate.value_or(detector_.false_alarm_rate));
+    verdict.margin = margin_of(finding);
     verdict.ruling = verdict.margin > 0 ? Ruling::alarm : Ruling::benign;
     if (verdict.ruling == Ruling::alarm) verdict.of_class = finding.likeliest_alarm(*benign);
     summary_.alarms += verdict.ruling == Ruling::alarm ? 1 : 0;

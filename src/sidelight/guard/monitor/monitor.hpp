@@ -44,6 +44,8 @@ class Monitor {
   void judge(std::span<const float> trace, const Inference& inference, bool recentre);
   bool shows_activity(const Vitals& vitals) const;
   void refuse(const Inference& inference, std::optional<SensorFault> fault, const Vitals& vitals);
+  double margin_of(const Finding& finding) const;
+  bool is_only_novel(Finding finding) const;
   void rule(const Inference& inference, const Finding& finding);
   void set_state(Position reading, std::optional<SensorFault> fault, const std::string& detail);
 
@@ -62,6 +64,9 @@ class Monitor {
   double stirring_ = 0;
   // The same, of the inferences that matched no template.
   double strangeness_ = 0;
+  // Of late, by novelty alone and at an idle level that training seldom saw.
+  double doubtful_alarms_ = 0;
+  bool doubts_novelty_ = false;
   bool losing_ = false;
   // The readings after a loss may begin in the middle of anything.
   std::optional<Position> lost_until_;
