@@ -20,7 +20,8 @@ Result converted_set(const Request& request, const TestOptions& options, const s
                      const Runtime& runtime) {
   if (out.empty()) {
     auto [record, held] = convert(request.input, options, request.sample_type, runtime);
-    Result result = Result::of({}, {{"notes", record.notes}, {"simulation", record.simulation}});
+    Result result =
+        Result::of({}, {{"notes", record.notes}, {"simulation", record.simulation}, {"description", held.description}});
     result.arrays = std::move(held);
     return result;
   }

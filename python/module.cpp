@@ -32,7 +32,10 @@ void hold_arrays(const nb::dict& arrays, cli::Request& request) {
   for (const auto [key, entry] : arrays) {
     const auto name = nb::cast<std::string>(key);
     HeldArray& own = held[name];
-    own = {field_of(entry[1], nb::cast<std::string>(entry[0]), name), {}, nb::cast<std::string>(entry[3])};
+    own = {field_of(entry[1], nb::cast<std::string>(entry[0]), name),
+           {},
+           nb::cast<std::string>(entry[3]),
+           nb::cast<std::string>(entry[4])};
     for (const auto [field, values] : nb::cast<nb::dict>(entry[2]))
       own.fields[nb::cast<std::string>(field)] = field_of(values, nb::cast<std::string>(field), name);
   }

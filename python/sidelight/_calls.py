@@ -31,7 +31,8 @@ def check_keywords(given: Mapping[str, object], allowed: type) -> None:
 
 def values_of(given: Any, name: str) -> NDArray[Any] | list[str]:
     """Numbers stay where they are, unless the machine cannot read them there."""
-    if isinstance(given, list | tuple) and given and isinstance(given[0], bytes | bytearray) and name != "label":
+    is_listed = isinstance(given, list | tuple) or (getattr(given, "dtype", None) == "O" and given.ndim == 1)
+    if is_listed and isinstance(next(iter(given), None), bytes | bytearray) and name != "label":
         return [row.hex() for row in given]
     try:
         array = np.asarray(given)
@@ -71,7 +72,7 @@ class Call:
         self.arguments = command.split()
         self.name = name
         self.shown: list[str] = []
-        self.arrays: dict[str, tuple[str, Any, dict[str, Any], str]] = {}
+        self.arrays: dict[str, tuple[str, Any, dict[str, Any], str, str]] = {}
 
     def source(self, given: Any, name: str, role: str) -> str:
         """What names it on the command line."""
@@ -80,7 +81,13 @@ class Call:
             return f"./{path}" if path.startswith("-") else path
         capture = given if isinstance(given, Capture) else Capture(given)
         fields = {field: values_of(values, field) for field, values in capture.fields.items()}
-        self.arrays[f"<{name}>"] = role, values_of(capture.traces, role), fields, capture.simulation
+        self.arrays[f"<{name}>"] = (
+            role,
+            values_of(capture.traces, role),
+            fields,
+            capture.simulation,
+            capture.description,
+        )
         return f"<{name}>"
 
     def take(self, given: Any, name: str = "traces", role: str = "traces") -> "Call":

@@ -23,13 +23,13 @@ class Result:
 def run(
     arguments: list[bytes],
     description: str,
-    arrays: dict[str, tuple[str, _Values, dict[str, _Values], str]],
+    arrays: dict[str, tuple[str, _Values, dict[str, _Values], str, str]],
     trained: Result | None,
     progress: Callable[[str, float], object] | None,
     outcomes: _Outcomes | None,
     on_event: Callable[[dict[str, Any]], object] | None,
 ) -> Result:
-    """Each of `arrays` stands for the file of its name, and is its role, values, fields and simulation."""
+    """Each of `arrays` stands for the file of its name, and is its role, values, fields, simulation and description."""
 
 def run_job(job: bytes, /) -> bytes: ...
 def run_program(arguments: list[bytes], connect: Callable[[str], _Outcomes], /) -> int: ...

@@ -18,6 +18,8 @@ class Capture:
     simulation: str = ""
     """How the traces were simulated; empty for measured ones."""
     notes: tuple[str, ...] = ()
+    description: str = ""
+    """JSON of how the file was sampled and transformed, which a detector needs to watch a stream."""
 
     def __len__(self) -> int:
         return len(self.traces)

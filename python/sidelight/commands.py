@@ -19,7 +19,7 @@ def _capture_of(native: _core.Result) -> Capture:
     document = native.document()
     fields = {name: np.asarray(values) for name, values in stored.items()}
     fields = {name: values[:, 0] if values.shape[1:] == (1,) else values for name, values in fields.items()}
-    return Capture(traces, fields, document["simulation"], tuple(document["notes"]))
+    return Capture(traces, fields, document["simulation"], tuple(document["notes"]), document["description"])
 
 
 def read(traces: Traces, /, **options: Unpack[takes.Read]) -> Capture:

@@ -58,7 +58,9 @@ class Detector(Estimator):
     def adapt(self, traces: Traces, labels: Values | None = None, **options: Unpack[takes.Adapt]) -> Self:
         """Gives a detector for another board or placement. Without labels, all the traces are taken to be benign."""
         adapted = self._run(self._call("guard adapt", "adapt").take(traces), {"labels": labels} | options, _Adapt)
-        return type(self)(**self._parameters)._adopt(adapted)
+        other = type(self)(**self._parameters)._adopt(adapted)
+        other.classes_, other._order = self.classes_, self._order
+        return other
 
     def predict_log_proba(self, traces: Traces, **options: Unpack[takes.Judge]) -> NDArray[np.float32]:
         return self._judge(traces, options)[0][:, self._order]

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from guarding import QUICK, THREATS, bumps, save, threats
-from harness import Page, capture, refusal, result, run
+from harness import Page, capture, refusal, result, run, stored
 
 TRACES, NUMBERS = bumps(200)
 NAMES = np.array(["benign", "Kühlschrank", "rück 门", "a b"])[NUMBERS]
@@ -122,6 +122,27 @@ def test_a_test_leaves_out_other_traces_of_a_source_that_was_trained_on():
     save("set.npz", TRACES, label=NUMBERS, method=np.where(np.arange(200) < 160, "a", "b"), source=np.arange(200) % 170)
     result(*TRAIN, "set.npz", "--leave-out", "b")
     assert result("guard", "test", "model.h5", "set.npz")["traces"] == 10
+
+
+def test_a_source_is_known_by_traces_that_the_test_leaves_out():
+    save("set.npz", TRACES, label=NUMBERS, method=np.where(np.arange(200) < 160, "a", "b"), source=np.arange(200) % 170)
+    result(*TRAIN, "set.npz", "--leave-out", "b")
+    assert result("guard", "test", "model.h5", "set.npz", "--leave-out", "a")["traces"] == 10
+
+
+@pytest.mark.parametrize("lacking", [0, 1])
+def test_a_folder_loses_no_field_that_keeps_tests_apart(lacking):
+    def write(**fields):
+        for run_number, rows in enumerate([slice(100), slice(100, None)]):
+            save(f"days/{run_number}.npz", TRACES[rows], label=NAMES[rows], **({} if run_number == lacking else fields))
+
+    Path("days").mkdir()
+    write(source=[f"image {i // 2}" for i in range(100)])
+    assert len(set(stored("days")["source"].flat)) == 51
+    write(source=np.arange(100) // 2)
+    assert "lacks the field 'source'" in refusal(*TRAIN, "days")
+    write(split=["train", "test"] * 50)
+    assert "'split'" in refusal(*TRAIN, "days")
 
 
 def test_no_source_of_the_second_group_is_trained_on():

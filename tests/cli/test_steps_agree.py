@@ -6,7 +6,7 @@ import h5py
 import numpy as np
 import pytest
 
-from harness import KEY, SBOX, capture, refusal, result, run, weight
+from harness import KEY, SBOX, capture, refusal, result, run, stored, weight
 
 OTHER_KEY = "000102030405060708090a0b0c0d0e0f"
 QUICK = ("--byte", 0, "--effort", 0)
@@ -92,3 +92,51 @@ def test_probabilities_of_both_groups_lose_the_same_traces_as_the_model():
     own, given = result("attack", "model.h5", "two.h5"), result("attack", "p.npy", "two.h5", "--byte", 0)
     assert own["attack"]["traces"] == given["attack"]["traces"] == 299
     assert own["bytes"][0]["rank"] == given["bytes"][0]["rank"] == 1
+
+
+def test_every_command_gives_the_key_to_the_group_that_has_none():
+    two_groups(capture(800).arrays("key"), capture(200, key=OTHER_KEY, seed=1).arrays())
+    result("profile", "two.h5", "--key", KEY, *QUICK, "--out", "model.h5")
+    assert result("attack", "model.h5", "two.h5", "--key", KEY)["bytes"][0]["rank"] == 1
+    assert result("snr", "two.h5", "--key", KEY)["leakage_found"]
+    assert "does not turn" not in run("info", without_attack_key(), "--key", OTHER_KEY).stdout
+
+
+def test_a_decrypting_device_is_found_in_a_converted_file_and_in_a_folder():
+    data = capture(1200, last_round_weights)
+    arrays = {"traces": data.traces, "textin": data.ciphertext, "textout": data.plaintext, "key": data.key}
+    attacked = {name: array[900:] for name, array in arrays.items() if name != "textout"}
+    result("convert", two_groups({name: array[:900] for name, array in arrays.items()}, attacked), "--out", "two.ets")
+    Path("folder").mkdir()
+    for name, array in arrays.items():
+        np.save(f"folder/{name}.npy", array)
+    for source in "two.ets", "folder":
+        assert result("evaluate", source, "--decrypt", *QUICK)["leakage_found"], source
+
+
+@pytest.mark.parametrize(("prefix", "name"), [("", "last_round_key"), ("", "sbox_key"), ("masked_", "masked_key")])
+def test_a_folder_takes_no_inner_value_for_the_key(prefix, name):
+    data = capture(50)
+    for own, array in (f"{prefix}traces", data.traces), (f"{prefix}plaintext", data.plaintext), (name, data.key):
+        np.save(f"{own}.npy", array)
+    assert ("key" in stored(".")) == bool(prefix)
+
+
+def test_a_folder_keeps_a_field_of_one_group_for_that_group():
+    Path("folder").mkdir()
+    result("convert", without_attack_key(), "--out", "folder/traces.npy")
+    assert result("evaluate", "folder", *QUICK)["bytes"][0]["rank"] is None
+    Path("twice").mkdir()
+    for name in "1.h5", "2.h5":
+        Path("twice", name).write_bytes(Path("two.h5").read_bytes())
+    assert bytes(stored("twice")["profiling_only_key"][1000]).hex() == KEY
+
+
+def test_points_that_a_conversion_chose_make_no_leak_of_noise():
+    data = capture(1500)
+    data.traces = np.random.default_rng(0).integers(0, 99, (1500, 6000), np.int16)
+    result("convert", data.save("noise.h5"), "--transform", "poi(20)", "--byte", 0, "--out", "few.ets")
+    assert not result("evaluate", "few.ets", *QUICK)["leakage_found"]
+    assert "also used in profiling" in result("evaluate", "few.ets", "--fold", 4, *QUICK)["sentence"]
+    tested = result("snr", "few.ets", "--byte", 0)
+    assert (tested["traces"], tested["leakage_found"]) == (750, False)

@@ -111,7 +111,12 @@ def test_every_layout_gives_the_snr_of_numpy(layout):
 @pytest.mark.parametrize("key", [bytes.fromhex(KEY), list(bytes.fromhex(KEY)), MADE.key[:1], KEY.upper()])
 @pytest.mark.parametrize(
     "texts",
-    [list(map(bytes, MADE.plaintext)), [bytes(row).hex() for row in MADE.plaintext], MADE.plaintext.T.astype(float)],
+    [
+        list(map(bytes, MADE.plaintext)),
+        np.array(list(map(bytes, MADE.plaintext)), object),
+        [bytes(row).hex() for row in MADE.plaintext],
+        MADE.plaintext.T.astype(float),
+    ],
 )
 def test_texts_and_keys_come_as_people_hold_them(key, texts):
     assert [byte.rank for byte in sidelight.cpa(MADE.traces, plaintexts=texts, key=key).bytes] == [1] * 16

@@ -76,8 +76,22 @@ def test_false_can_be_the_benign_class():
     traces, labels = bumps(classes=2)
     fitted = sidelight.Detector(benign=False, epochs=2).fit(traces, labels == 1)
     fresh, labels = bumps(classes=2, seed=1)
-    margins = fitted.decision_function(fresh)
+    margins = fitted.margins(fresh)
     assert np.median(margins[labels == 0]) < 0 < np.median(margins[labels == 1])
+
+
+def test_a_detector_keeps_the_sampling_and_the_classes_through_memory():
+    result("simulate", "accelerator", "--network", "dense(24) relu", "--queries", 1350, "--out", "set.ets")
+    stored = result("guard", "train", "set.ets", "--epochs", 2, "--out", "file.h5")
+    held = sidelight.read("set.ets")
+    labels = np.where(held.label == "benign", "0", "1")
+    fitted = sidelight.Detector(benign="0", epochs=2).fit(held, labels)
+    adapted = fitted.adapt(held.traces[labels == "0"] + np.float32(0.5))
+    assert adapted.classes_.tolist() == ["0", "1"]
+    assert stored["baseline"]["readings_per_second"] > 0
+    for own in fitted, adapted:
+        for name in "readings_per_second", "trigger_at":
+            assert own.manifest_["baseline"][name] == stored["baseline"][name]
 
 
 def test_a_dead_sensor_never_looks_benign(detector):

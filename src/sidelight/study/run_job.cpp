@@ -148,7 +148,7 @@ std::vector<std::string> check_job(const Job& job, const Runtime& runtime) {
   if (is_bare_network(job.profiling))
     nn::Plan(job.profiling.network.value(), profiling.traces().samples(), 2).parameters();
   TraceStream attacked(attack.traces(), runtime.memory / 16, runtime);
-  if (has_any_of(take_fingerprints(profiling, runtime), attack, attacked)) {
+  if (any_chose_points(attack.traces()) || has_any_of(take_fingerprints(profiling, runtime), attack, attacked)) {
     throw Error(attack.traces().file(), "has attack traces that are copies of profiling traces; remove the copies");
   }
   std::vector<std::string> notes;

@@ -1,5 +1,7 @@
 #include "sidelight/traces/flat_file.hpp"
 
+#include <ranges>
+
 #include "sidelight/traces/set_joiner.hpp"
 
 namespace sidelight {
@@ -37,12 +39,14 @@ void add_fields_of_one_group(TraceSet& all, const TraceSet& group, std::size_t s
   }
 }
 
+bool is_of_one_group(const std::string& name) {
+  return std::ranges::any_of(one_group_prefixes, [&](const char* prefix) { return name.starts_with(prefix); });
+}
+
 void keep_own_fields(TraceSet& group, std::string_view own_prefix) {
   for (const std::map<std::string, Field>& fields : {group.fields(), group.text_fields()}) {
     for (const auto& [name, field] : fields) {
-      for (const std::string_view prefix : one_group_prefixes) {
-        if (name.starts_with(prefix)) group.remove_field(name);
-      }
+      if (is_of_one_group(name)) group.remove_field(name);
       if (name.starts_with(own_prefix)) group.add_field(name.substr(own_prefix.size()), field);
     }
   }
@@ -73,9 +77,15 @@ void restore_lone_text(TraceSet& traces) {
   traces.remove_field(lone_text_field);
 }
 
+bool has_fields_of_one_group(const TraceSet& traces) {
+  return std::ranges::any_of(std::views::keys(traces.fields()), is_of_one_group);
+}
+
 void restore_groups(TraceFile& file) {
   const ByteRows groups = file.traces.read_bytes(attack_group_field);
-  if (file.attack_traces || groups.width != 1 || !std::ranges::is_sorted(groups.bytes) || !groups.varies()) return;
+  if (file.attack_traces || groups.width != 1 || !std::ranges::is_sorted(groups.bytes)) return;
+  // A slice may lie within one group.
+  if (!groups.varies()) return keep_own_fields(file.traces, one_group_prefixes[groups.bytes.front() == 0 ? 0 : 1]);
   const std::size_t profiling = std::ranges::count(groups.bytes, groups.bytes.front());
   file.traces.remove_field(attack_group_field);
   file.attack_traces = rows_as_set(file.traces, profiling, file.traces.size() - profiling);

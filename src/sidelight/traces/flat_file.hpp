@@ -8,6 +8,8 @@ namespace sidelight {
 // All of its traces as one set, with nothing lost.
 TraceSet flattened(const TraceFile& file);
 
+bool has_fields_of_one_group(const TraceSet& traces);
+
 // These undo it.
 void restore_lone_text(TraceSet& traces);
 void restore_groups(TraceFile& file);

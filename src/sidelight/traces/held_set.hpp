@@ -16,6 +16,7 @@ struct HeldSet {
   OwnedRows traces;
   std::map<std::string, OwnedRows> fields{};
   std::map<std::string, std::vector<std::string>> text_fields{};
+  std::string description{};
 };
 
 // The set must have every row of its table.

@@ -24,6 +24,8 @@ struct HeldArray {
   Field values;
   std::map<std::string, Field> fields{};
   std::string simulation{};
+  // What description_of() said of the file that they came from.
+  std::string description{};
 };
 
 // What a file cannot say of itself.

@@ -23,7 +23,6 @@ void SetJoiner::add(const TraceSet& set) {
     first_file_ = set.file();
     for (const auto& [name, field] : set.fields())
       fields_.emplace(name, Column{TableJoiner(name_), field.table->shape().width, field.either_text});
-    for (const auto& [name, field] : set.text_fields()) texts_[name];
   }
   if (set.samples() != samples_) {
     throw Error(set.file(), fmt::format("has {}, and {} has {}; crop or pad all to one length with --samples N",
@@ -40,10 +39,25 @@ void SetJoiner::add(const TraceSet& set) {
     if (!fields_.contains(name)) dropped_.emplace(name, first_file_);
   }
   for (auto& [name, column] : fields_) column.joiner.add(row_for_each(set.fields().at(name), set.size()));
+  add_texts(set);
+  count_ += set.size();
+}
+
+// A blank says that a field does not apply, which cannot be so of the cipher's.
+void SetJoiner::add_texts(const TraceSet& set) {
+  for (const auto& [name, field] : set.text_fields()) {
+    if (!field.read_text || texts_.contains(name) || dropped_.contains(name)) continue;
+    if (count_ > 0 && is_cipher_field(name) && !fields_.contains(name)) dropped_.emplace(name, first_file_);
+    if (count_ == 0 || !(is_cipher_field(name) || fields_.contains(name))) texts_[name].resize(count_);
+  }
   for (auto entry = texts_.begin(); entry != texts_.end();) {
-    const auto own = set.text_fields().find(entry->first);
-    const bool readable = own != set.text_fields().end() && own->second.read_text;
-    const std::vector<std::string> values = readable ? own->second.read_text() : std::vector<std::string>();
+    const std::string& name = entry->first;
+    const auto own = set.text_fields().find(name);
+    std::vector<std::string> values;
+    if (own != set.text_fields().end() && own->second.read_text) values = own->second.read_text();
+    if (own == set.text_fields().end() && !set.fields().contains(name) && !is_cipher_field(name))
+      values.resize(set.size());
+    if (values.size() != set.size() && !fields_.contains(name)) dropped_.emplace(name, set.file());
     entry->second.insert(entry->second.end(), values.begin(), values.end());
     entry = values.size() == set.size() ? std::next(entry) : texts_.erase(entry);
   }

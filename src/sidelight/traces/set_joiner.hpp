@@ -5,7 +5,7 @@
 
 namespace sidelight {
 
-// Sets whole files' traces one after another. It keeps the fields that all of them have.
+// Sets whole files' traces one after another. It keeps the fields that all of them have, and any of plain text.
 class SetJoiner {
  public:
   explicit SetJoiner(const std::string& name) : name_(name), traces_(name) {}
@@ -23,7 +23,10 @@ class SetJoiner {
     bool either_text;
   };
 
+  void add_texts(const TraceSet& set);
+
   std::string name_;
+  std::size_t count_ = 0;
   std::string first_file_;
   std::size_t samples_ = 0;
   TableJoiner traces_;

@@ -37,7 +37,9 @@ TraceFile open_zip(const fs::path& path, const ReadOptions& options) {
 
 TraceFile open_held(const std::string& name, const HeldArray& held) {
   if (!held.values.table) throw Error(name, "holds text; give an array of numbers, with a row for each trace");
-  TraceFile file{"array", TraceSet(name, held.values.table), std::nullopt, held.simulation};
+  TraceFile file{"array", TraceSet(name, held.values.table)};
+  take_description(held.description, file);
+  file.simulation = held.simulation;
   for (const auto& [field_name, field] : held.fields) file.traces.add_field(field_name, field);
   return file;
 }
@@ -75,6 +77,19 @@ TraceSet TraceFile::all_traces() const {
   return attack_traces ? joined_groups(traces, *attack_traces, attack_group_field) : traces;
 }
 
+std::vector<std::uint32_t> traces_that_chose_nothing(const TraceSet& traces) {
+  const ByteRows marks = traces.read_bytes(chose_points_field);
+  std::vector<std::uint32_t> indexes;
+  for (std::uint32_t i = 0; i < traces.size(); ++i) {
+    if (marks.empty() || marks.row(i).front() == 0) indexes.push_back(i);
+  }
+  return indexes;
+}
+
+bool any_chose_points(const TraceSet& traces) {
+  return std::ranges::count(traces.read_bytes(chose_points_field).bytes, 1) > 0;
+}
+
 bool looks_like_traces(const fs::path& path) {
   const InputFile file(path);
   const std::string start = first_bytes(file);
@@ -103,6 +118,8 @@ TraceFile open_traces(const fs::path& path, const ReadOptions& options, const Ru
                                                : open_series(path.string(), listing.files, options, runtime);
 
   opened.notes.insert(opened.notes.end(), listing.notes.begin(), listing.notes.end());
+  // Until the groups are parted, such fields go by other names.
+  if (has_fields_of_one_group(opened.traces)) restore_groups(opened);
   add_side_files(opened, listing.side_files, options);
   restore_groups(opened);
   if (!opened.history.empty())

@@ -14,6 +14,12 @@ namespace sidelight {
 // A field that is 1 for the attack group, in formats that have no groups.
 inline constexpr const char* attack_group_field = "attack_group";
 
+// A field that is 1 for traces on which the file's points of interest were chosen. These would seem to leak there,
+// whatever they held.
+inline constexpr const char* chose_points_field = "chose_points";
+bool any_chose_points(const TraceSet& traces);
+std::vector<std::uint32_t> traces_that_chose_nothing(const TraceSet& traces);
+
 // What a file holds, whatever its format.
 struct TraceFile {
   std::string format;

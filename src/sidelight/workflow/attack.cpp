@@ -65,15 +65,17 @@ void assemble_key(Evaluation& evaluation, const KnownTraces& known) {
 }  // namespace
 
 AttackSet attack_set_of(const KnownTraces& known, const std::string& simulation) {
-  return {.file = known.traces().file(),
-          .first = known.traces().position(0),
-          .traces = known.traces().size(),
-          .simulation = simulation,
-          .texts_assumed = known.texts_assumed(),
-          .key_known = known.has_key(),
-          .key_varies = known.key_varies(),
-          .key_replaced = known.key_replaced(),
-          .key_contradicted = known.key_contradicted()};
+  AttackSet set{.file = known.traces().file(),
+                .first = known.traces().position(0),
+                .traces = known.traces().size(),
+                .simulation = simulation,
+                .texts_assumed = known.texts_assumed(),
+                .key_known = known.has_key(),
+                .key_varies = known.key_varies(),
+                .key_replaced = known.key_replaced(),
+                .key_contradicted = known.key_contradicted()};
+  set.used_in_profiling = any_chose_points(known.traces());
+  return set;
 }
 
 void score_bytes(Evaluation& evaluation, const KnownTraces& known,
@@ -100,7 +102,7 @@ Evaluation score(const Model& model, const Screened& screened, const std::string
   AttackSet& set = evaluation.attack_set;
   set.left_out = screened.left_out;
   if (model.provenance.foreign.empty()) set.shift = mean_shift(model.standardisation, traces.stream(false), runtime);
-  set.used_in_profiling = has_any_of(model.provenance.fingerprints, screened.traces, traces.untransformed());
+  set.used_in_profiling |= has_any_of(model.provenance.fingerprints, screened.traces, traces.untransformed());
   score_bytes(
       evaluation, screened.traces, [&](const Predictor& predictor) { return traces.predict(predictor); }, runtime);
   evaluation.evidence = map_evidence(model, traces, runtime);
@@ -115,11 +117,11 @@ Evaluation attack(const Model& model, const TraceInput& input, const ScoringOpti
         fmt::format("its traces have {} samples and the model takes {}; cut them to the window that was profiled",
                     file.traces.samples(), model.recorded_samples()));
   }
-  KnownTraces known(attack_part(file, input.attack_traces), model.leakage(), input.key);
-  if (!input.attack_traces && continues_profiling(model, known)) {
-    known = KnownTraces(attack_part(file, known.traces().size() - model.provenance.last_trace - 1), model.leakage(),
-                        input.key);
-  }
+  const std::span key = given_keys(file, input.key).attack;
+  KnownTraces known(attack_part(file, input.attack_traces), model.leakage(), key);
+  if (!input.attack_traces && continues_profiling(model, known))
+    known =
+        KnownTraces(attack_part(file, known.traces().size() - model.provenance.last_trace - 1), model.leakage(), key);
   check_key_applies(input, {&known});
   const Screened screened = screen_for_attack(known, runtime);
   ModelInput traces(model, screened.traces.traces(), runtime.memory, runtime);

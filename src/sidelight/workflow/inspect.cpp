@@ -1,6 +1,7 @@
 #include "sidelight/workflow/inspect.hpp"
 
 #include "sidelight/workflow/portfolio/windows.hpp"
+#include "sidelight/workflow/split.hpp"
 
 namespace sidelight {
 namespace {
@@ -39,11 +40,12 @@ FileSummary inspect(const TraceInput& input, const TestOptions& options, const R
   const TraceFile file = open_traces(input.file, reading, runtime);
   FileSummary summary = summarise(file);
   summary.file = input.file.string();
-  const TraceSet traces = transformed(
-      fitted_transforms({.transforms = options.transforms}, file.traces, input.key, runtime), file.all_traces());
+  const std::span key = given_keys(file, input.key).profiling;
+  const TraceSet traces =
+      transformed(fitted_transforms({.transforms = options.transforms}, file.traces, key, runtime), file.all_traces());
   summary.samples = traces.samples();
   summary.type = traces.type();
-  summary.checkup = check_up(traces, input.key, options.max_traces, runtime);
+  summary.checkup = check_up(traces, key, options.max_traces, runtime);
   return summary;
 }
 

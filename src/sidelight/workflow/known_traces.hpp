@@ -33,6 +33,9 @@ struct TraceInput {
 // The cipher keys that a file stores: one row if the key is fixed, and none if it has no usable one.
 ByteRows read_keys(const TraceSet& traces, bool required_usable);
 
+inline constexpr std::string_view key_replaced_note =
+    "The key that was given differs from the one in the file, and was used in its place.";
+
 // For a key that is given with traces whose own key varies.
 [[noreturn]] void fail_one_key(const std::string& file);
 

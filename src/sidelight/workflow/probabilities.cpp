@@ -137,7 +137,8 @@ Evaluation score_probabilities(const std::filesystem::path& file, const ForeignL
 
   // The rows can stand in for traces, of which only the fields are read.
   const TraceFile traces = open_traces(input.file.empty() ? file : input.file, input.reading, runtime);
-  const KnownTraces known(attack_part(traces, input.attack_traces), model.leakage(), input.key);
+  const KnownTraces known(attack_part(traces, input.attack_traces), model.leakage(),
+                          given_keys(traces, input.key).attack);
   check_key_applies(input, {&known});
   if (known.has_key()) model.provenance.key_bytes = known.key_bytes();
   const Screened screened = input.file.empty() ? screen_texts(known) : screen_for_attack(known, runtime);

@@ -8,6 +8,7 @@
 
 #include "sidelight/core/text.hpp"
 #include "sidelight/leakage/custom_leakage.hpp"
+#include "sidelight/workflow/known_traces.hpp"
 #include "sidelight/workflow/portfolio/academy.hpp"
 
 namespace sidelight {
@@ -195,7 +196,7 @@ void add_notes_on_key(const Evaluation& evaluation, Conclusion conclusion, std::
         "The key changes between attack traces, so candidates are ranked as offsets from each trace's own key.");
   }
   if (set.key_replaced) {
-    notes.emplace_back("The key that was given differs from the one in the file, and was used in its place.");
+    notes.emplace_back(key_replaced_note);
   }
   if (set.key_contradicted && conclusion != Conclusion::wrong_key) {
     notes.emplace_back("The stated key, to which the ranks refer, does not turn the plaintexts into the ciphertexts.");

@@ -8,6 +8,8 @@
 
 #include "sidelight/core/parallel.hpp"
 #include "sidelight/core/text.hpp"
+#include "sidelight/traces/flat_file.hpp"
+#include "sidelight/traces/formats/companions.hpp"
 #include "sidelight/traces/formats/text_traces.hpp"
 #include "sidelight/traces/set_joiner.hpp"
 
@@ -115,6 +117,24 @@ bool is_named_by_user(const fs::path& path, const ReadOptions& options) {
   });
 }
 
+// NAME.FIELD.npy, which is opened with its traces.
+bool is_companion(const fs::path& path) {
+  return path.extension() == ".npy" && path.stem().has_extension() && !fs::exists(description_path(path)) &&
+         fs::exists(description_path(path.parent_path() / path.stem()));
+}
+
+// As in `last_round_key` or `sbox_output`.
+bool names_an_inner_value(std::string_view stem) {
+  constexpr std::array words{"round", "sbox", "s_box", "sub", "state", "mask", "expanded", "guess", "wrong"};
+  return std::ranges::any_of(words, [&](const char* word) { return stem.find(word) != std::string_view::npos; });
+}
+
+bool has_traces_named(const fs::path& folder, const std::string& prefix) {
+  return std::ranges::any_of(fs::directory_iterator(folder), [&](const fs::directory_entry& entry) {
+    return lower_case(entry.path().stem().string()).starts_with(prefix + "trace");
+  });
+}
+
 // A folder's entries, by what their names say.
 struct Contents {
   std::vector<fs::path> projects;
@@ -133,7 +153,17 @@ Contents contents_of(const fs::path& folder, const ReadOptions& options, Listing
     std::string meaning = is_cipher_field(last_word) || stem.ends_with("_traces") ? last_word : standard_name(stem);
     if (meaning == "labels") meaning = "label";
     const bool readable = !entry.is_directory() && (options.raw || std::ranges::count(extensions, extension) > 0);
-    if (stem.starts_with('.') || stem.starts_with("readme") || is_named_by_user(path, options)) continue;
+    if (stem.starts_with('.') || stem.starts_with("readme") || is_named_by_user(path, options) || is_companion(path))
+      continue;
+    // A word that the traces' name has too says nothing of this file.
+    if (readable && is_cipher_field(meaning) && names_an_inner_value(stem) &&
+        !has_traces_named(folder, stem.substr(0, stem.find_last_of("_.") + 1))) {
+      listing.notes.push_back(fmt::format("{} was passed over; if it does hold the cipher's {}s, give it with --{}s.",
+                                          path.filename().string(), meaning, meaning));
+      continue;
+    }
+    if (options.decrypt && is_cipher_field(meaning) && meaning != "key")
+      meaning = meaning == "plaintext" ? "ciphertext" : "plaintext";
     if (extension == ".cwp") {
       contents.projects.push_back(path);
     } else if (meaning == "traces" && (readable || entry.is_directory())) {
@@ -217,7 +247,7 @@ TraceFile open_series(const std::string& name, std::span<const fs::path> files, 
       if (part.format == text_channels_format)
         throw Error(part.traces.file(), "has several channels; choose one by its heading or number with --array");
       if (options.side_files.empty()) part.traces.check_fields();
-      joiner.add(part.all_traces());
+      joiner.add(part.attack_traces ? flattened(part) : part.traces);
       if (notes.size() < 5) notes.insert(part.notes.begin(), part.notes.end());
       if (!all) all = part;
       if (all->simulation.empty()) all->simulation = part.simulation;
@@ -229,6 +259,10 @@ TraceFile open_series(const std::string& name, std::span<const fs::path> files, 
           lacking,
           fmt::format("lacks the {0}s that other files have; repair or remove it, or give them all with --{0}s FILE",
                       field));
+    // Without these, a detector would be trained on its own test.
+    if (const std::string lower = lower_case(field);
+        (lower == "split" || lower == "source") && !options.side_files.contains(field))
+      throw Error(lacking, fmt::format("lacks the field '{}' in the form that other files have; add it there", field));
     notes.insert(fmt::format("The field '{:.40}' was left out, since {} lacks it.", field, lacking));
   }
   TraceFile& joined = all.value();

@@ -9,6 +9,7 @@
 #include "sidelight/traces/set_joiner.hpp"
 #include "sidelight/workflow/classical/travel.hpp"
 #include "sidelight/workflow/portfolio/windows.hpp"
+#include "sidelight/workflow/split.hpp"
 
 namespace sidelight {
 
@@ -57,10 +58,20 @@ ExaminedSet::ExaminedSet(const TraceFile& file, const TraceInput& input, const T
   if (input.reading.side_files.contains("label") && !options.aim.is_open())
     throw UsageError("--labels and a target both give classes; keep one");
   if (file.attack_traces && (!traces_.fields().contains("key") || !input.key.empty())) {
-    const bool profiling = input.key.empty() && file.traces.fields().contains("key");
+    const bool profiling =
+        input.key.empty() ? file.traces.fields().contains("key") : given_keys(file, input.key).attack.empty();
     traces_ = profiling ? file.traces : *file.attack_traces;
     record_.notes.push_back(fmt::format("The file's two groups may have different keys, so only the {} group was used.",
                                         profiling ? "profiling" : "attack"));
+  }
+  if (any_chose_points(traces_)) {
+    const std::vector<std::uint32_t> others = traces_that_chose_nothing(traces_);
+    if (others.empty())
+      throw Error(traces_.file(),
+                  "has only traces on which its points of interest were chosen; test the original, with the transform");
+    record_.notes.push_back(fmt::format("The file's points of interest were chosen on {}, which were left out.",
+                                        counted(traces_.size() - others.size(), "trace")));
+    traces_ = traces_.select(others);
   }
   traces_ = traces_.slice(0, std::min(traces_.size(), options.max_traces.value_or(SIZE_MAX)));
   if (traces_.size() < 4)
@@ -133,8 +144,7 @@ void ExaminedSet::find_key(const TraceInput& input, const Runtime& runtime) {
     key_varies_ = has_varying_key(traces_, runtime);
   }
   if (key_varies_ && !input.key.empty()) fail_one_key(traces_.file());
-  if (!input.key.empty() && !key_.empty() && input.key != key_)
-    record_.notes.emplace_back("The key that was given differs from the one in the file, and was used in its place.");
+  if (!input.key.empty() && !key_.empty() && input.key != key_) record_.notes.emplace_back(key_replaced_note);
   if (key_varies_ || !input.key.empty()) key_ = input.key;
   std::string problem = TextPairs(start).problem_with(key_.empty() ? first_keys : ByteRows{key_.size(), key_});
   if (!problem.empty()) record_.notes.push_back(std::move(problem));

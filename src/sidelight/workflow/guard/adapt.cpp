@@ -112,6 +112,11 @@ Detector adapt_detector(Detector detector, const LabelledInput& input, const Ada
   if (classes.count() > 1 && std::ranges::min(counts) >= fewest_of_attack)
     retune(detector, examples_of(data, division.training, class_of), examples_of(data, division.validation, class_of),
            options.seed, runtime);
+  // Bare traces are taken to be captured as in training, but for the calibration, which is each board's own.
+  if (data.sampling.readings_per_second == 0) {
+    data.sampling = detector.baseline.sampling;
+    data.sampling.delays.clear();
+  }
   fit_surroundings(detector, all, data.sampling, options.seed, runtime);
   if (classes.count() == 1 && !detector.novelty)
     throw Error(file, "has too few or too faint traces to learn what is usual; add more");

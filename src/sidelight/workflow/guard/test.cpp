@@ -58,20 +58,26 @@ class Tally {
 }  // namespace
 
 std::vector<std::uint32_t> fresh_traces(const Detector& detector, const LabelledTraces& data, const Runtime& runtime) {
-  const std::vector<Glance> glances = glance_at(data.traces.select(data.chosen), runtime);
-  std::unordered_set<std::uint32_t> known_sources;
-  for (std::size_t i = 0; i < glances.size(); ++i) {
+  std::unordered_set<std::uint32_t> sources;
+  for (const std::uint32_t trace : data.chosen) sources.insert(data.sources[trace]);
+  // With those that were left out, which may be the ones that it learned.
+  std::vector<std::uint32_t> kin;
+  for (std::uint32_t trace = 0; trace < data.traces.size(); ++trace) {
+    if (sources.contains(data.sources[trace])) kin.push_back(trace);
+  }
+  const std::vector<Glance> glances = glance_at(data.traces.select(kin), runtime);
+  for (std::size_t i = 0; i < kin.size(); ++i) {
     if (std::ranges::binary_search(detector.origin.fingerprints, glances[i].fingerprint))
-      known_sources.insert(data.sources[data.chosen[i]]);
+      sources.erase(data.sources[kin[i]]);
   }
   std::vector<std::uint32_t> fresh;
   bool any_sound = false;
-  for (std::size_t i = 0; i < glances.size(); ++i) {
-    if (known_sources.contains(data.sources[data.chosen[i]])) continue;
-    fresh.push_back(data.chosen[i]);
+  for (std::size_t i = 0; i < kin.size(); ++i) {
+    if (!sources.contains(data.sources[kin[i]]) || !std::ranges::binary_search(data.chosen, kin[i])) continue;
+    fresh.push_back(kin[i]);
     any_sound |= !glances[i].flat;
   }
-  if (!any_sound && fresh.size() < glances.size()) {
+  if (!any_sound && fresh.size() < data.chosen.size()) {
     throw Error(data.traces.file(),
                 "holds only traces that the detector was trained on; give it others, or train it again with "
                 "--test-share 0.2");
