@@ -13,7 +13,7 @@ set(library ${PROJECT_SOURCE_DIR}/../../src/sidelight)
 file(GLOB sources CONFIGURE_DEPENDS ${library}/traces/formats/*.cpp ${library}/leakage/formula*.cpp)
 list(FILTER sources EXCLUDE REGEX "/(ets_.*|reading_stream|writers)\\.cpp$")
 foreach(name core/input_file core/lines core/parallel core/scratch_file core/text_file numeric/conversion traces/categories
-    traces/derived_tables traces/set_joiner traces/side_files traces/table traces/trace_file traces/trace_set
+    traces/derived_tables traces/flat_file traces/set_joiner traces/side_files traces/table traces/trace_file traces/trace_set
     traces/transforms/transform_text)
   list(APPEND sources ${library}/${name}.cpp)
 endforeach()
