@@ -169,12 +169,7 @@ void Monitor::judge(std::span<const float> trace, const Inference& inference, bo
   strangeness_ = 0.9 * strangeness_ + (finding.specialist || detector_.specialists.empty() ? 0 : 1);
   if (finding.faint || (!finding.specialist && (pattern_ != nullptr || strangeness_ > 3)))
     return refuse(inference, SensorFault::unfamiliar, vitals);
-  const bool level_unseen = recentre && 2 * std::abs(drift) > baseline_.usual_level.high - baseline_.usual_level.low;
-  // The taps are uneven, so another level also bends the trace. Novelty cannot tell that from an attack.
-  const bool doubtful = level_unseen && is_only_novel(finding);
-  doubtful_alarms_ = 0.98 * doubtful_alarms_ + (doubtful ? 1 : 0);
-  doubts_novelty_ = doubtful_alarms_ > (doubts_novelty_ ? 0.5 : 3);
-  if (doubts_novelty_ && doubtful) return refuse(inference, SensorFault::drifting, vitals);
+  if (is_in_doubt(finding, recentre ? drift : 0)) return refuse(inference, SensorFault::drifting, vitals);
   if (!doubts_novelty_ || state_ != SensorFault::drifting) set_state(inference.begin, std::nullopt, {});
   rule(inference, finding);
 }
@@ -183,10 +178,18 @@ double Monitor::margin_of(const Finding& finding) const {
   return finding.margin(detector_, options_.false_alarm_rate.value_or(detector_.false_alarm_rate));
 }
 
-bool Monitor::is_only_novel(Finding finding) const {
-  if (!detector_.classes.benign || margin_of(finding) <= 0) return false;
-  finding.novelty = Finding::no_evidence;
-  return margin_of(finding) <= 0;
+// The taps are uneven, so another level also bends the trace. Novelty cannot tell that from an attack.
+bool Monitor::is_in_doubt(const Finding& finding, double drift) {
+  bool doubtful = 2 * std::abs(drift) > baseline_.usual_level.high - baseline_.usual_level.low &&
+                  detector_.classes.benign && margin_of(finding) > 0;
+  if (doubtful) {
+    Finding without_novelty = finding;
+    without_novelty.novelty = Finding::no_evidence;
+    doubtful = margin_of(without_novelty) <= 0;
+  }
+  doubtful_alarms_ = 0.98 * doubtful_alarms_ + (doubtful ? 1 : 0);
+  doubts_novelty_ = doubtful_alarms_ > (doubts_novelty_ ? 0.5 : 3);
+  return doubts_novelty_ && doubtful;
 }
 
 void Monitor::refuse(const Inference& inference, std::optional<SensorFault> fault, const Vitals& vitals) {

@@ -45,7 +45,7 @@ class Monitor {
   bool shows_activity(const Vitals& vitals) const;
   void refuse(const Inference& inference, std::optional<SensorFault> fault, const Vitals& vitals);
   double margin_of(const Finding& finding) const;
-  bool is_only_novel(Finding finding) const;
+  bool is_in_doubt(const Finding& finding, double drift);
   void rule(const Inference& inference, const Finding& finding);
   void set_state(Position reading, std::optional<SensorFault> fault, const std::string& detail);
 

@@ -123,16 +123,23 @@ bool is_companion(const fs::path& path) {
          fs::exists(description_path(path.parent_path() / path.stem()));
 }
 
-// As in `last_round_key` or `sbox_output`.
-bool names_an_inner_value(std::string_view stem) {
+// As in `last_round_key` or `sbox_output`, unless the traces' name starts so too.
+bool names_an_inner_value(const fs::path& folder, const std::string& stem) {
   constexpr std::array words{"round", "sbox", "s_box", "sub", "state", "mask", "expanded", "guess", "wrong"};
-  return std::ranges::any_of(words, [&](const char* word) { return stem.find(word) != std::string_view::npos; });
+  const std::string prefix = stem.substr(0, stem.find_last_of("_.") + 1);
+  return std::ranges::any_of(words, [&](const char* word) { return prefix.find(word) != std::string::npos; }) &&
+         std::ranges::none_of(fs::directory_iterator(folder), [&](const fs::directory_entry& entry) {
+           return lower_case(entry.path().stem().string()).starts_with(prefix + "trace");
+         });
 }
 
-bool has_traces_named(const fs::path& folder, const std::string& prefix) {
-  return std::ranges::any_of(fs::directory_iterator(folder), [&](const fs::directory_entry& entry) {
-    return lower_case(entry.path().stem().string()).starts_with(prefix + "trace");
-  });
+std::string meaning_of(const std::string& stem, bool decrypts) {
+  // ChipWhisperer puts a date before the name.
+  const std::string last_word = standard_name(stem.substr(stem.find_last_of("_.") + 1));
+  std::string meaning = is_cipher_field(last_word) || stem.ends_with("_traces") ? last_word : standard_name(stem);
+  if (decrypts && meaning == "plaintext") return "ciphertext";
+  if (decrypts && meaning == "ciphertext") return "plaintext";
+  return meaning == "labels" ? "label" : meaning;
 }
 
 // A folder's entries, by what their names say.
@@ -148,23 +155,15 @@ Contents contents_of(const fs::path& folder, const ReadOptions& options, Listing
     const fs::path& path = entry.path();
     const std::string stem = lower_case(path.stem().string());
     const std::string extension = lower_case(path.extension().string());
-    // ChipWhisperer puts a date before the name.
-    const std::string last_word = standard_name(stem.substr(stem.find_last_of("_.") + 1));
-    std::string meaning = is_cipher_field(last_word) || stem.ends_with("_traces") ? last_word : standard_name(stem);
-    if (meaning == "labels") meaning = "label";
+    const std::string meaning = meaning_of(stem, options.decrypt);
     const bool readable = !entry.is_directory() && (options.raw || std::ranges::count(extensions, extension) > 0);
     if (stem.starts_with('.') || stem.starts_with("readme") || is_named_by_user(path, options) || is_companion(path))
       continue;
-    // A word that the traces' name has too says nothing of this file.
-    if (readable && is_cipher_field(meaning) && names_an_inner_value(stem) &&
-        !has_traces_named(folder, stem.substr(0, stem.find_last_of("_.") + 1))) {
-      listing.notes.push_back(fmt::format("{} was passed over; if it does hold the cipher's {}s, give it with --{}s.",
-                                          path.filename().string(), meaning, meaning));
-      continue;
-    }
-    if (options.decrypt && is_cipher_field(meaning) && meaning != "key")
-      meaning = meaning == "plaintext" ? "ciphertext" : "plaintext";
-    if (extension == ".cwp") {
+    if (readable && is_cipher_field(meaning) && names_an_inner_value(folder, stem)) {
+      listing.notes.push_back(
+          fmt::format("{0} was passed over; if it does hold the cipher's {1}s, give it with --{1}s.",
+                      path.filename().string(), meaning));
+    } else if (extension == ".cwp") {
       contents.projects.push_back(path);
     } else if (meaning == "traces" && (readable || entry.is_directory())) {
       contents.named_traces.push_back(path);
@@ -217,6 +216,17 @@ std::vector<std::size_t> numbers_of(std::span<const fs::path> files) {
   return numbers;
 }
 
+void check_dispensable(const std::string& field, const std::string& lacking) {
+  if (is_cipher_field(field))
+    throw Error(
+        lacking,
+        fmt::format("lacks the {0}s that other files have; repair or remove it, or give them all with --{0}s FILE",
+                    field));
+  // Without these, a detector would be trained on its own test.
+  if (lower_case(field) == "split" || lower_case(field) == "source")
+    throw Error(lacking, fmt::format("lacks the field '{}' in the form that other files have; add it there", field));
+}
+
 }  // namespace
 
 Listing list_files(const fs::path& path, const ReadOptions& options) {
@@ -254,15 +264,7 @@ TraceFile open_series(const std::string& name, std::span<const fs::path> files, 
     }
   }
   for (const auto& [field, lacking] : joiner.dropped()) {
-    if (is_cipher_field(field) && !options.side_files.contains(field))
-      throw Error(
-          lacking,
-          fmt::format("lacks the {0}s that other files have; repair or remove it, or give them all with --{0}s FILE",
-                      field));
-    // Without these, a detector would be trained on its own test.
-    if (const std::string lower = lower_case(field);
-        (lower == "split" || lower == "source") && !options.side_files.contains(field))
-      throw Error(lacking, fmt::format("lacks the field '{}' in the form that other files have; add it there", field));
+    if (!options.side_files.contains(field)) check_dispensable(field, lacking);
     notes.insert(fmt::format("The field '{:.40}' was left out, since {} lacks it.", field, lacking));
   }
   TraceFile& joined = all.value();
