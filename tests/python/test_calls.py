@@ -232,10 +232,14 @@ def guess(count):
     return sidelight.cpa(MADE.traces, **KNOWN, max_traces=count).key
 
 
-@pytest.mark.filterwarnings("ignore:.*fork")
-def test_calls_work_side_by_side_and_after_a_fork():
+def test_calls_work_side_by_side():
     with multiprocessing.pool.ThreadPool(3) as threads:
         assert threads.map(guess, [500, 600, 700]) == [KEY] * 3
+
+
+@pytest.mark.unsanitized
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_calls_work_after_a_fork():
     with multiprocessing.get_context("fork").Pool(1) as processes:
         assert processes.apply_async(guess, [800]).get(60) == KEY
 
